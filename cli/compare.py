@@ -9,7 +9,7 @@ from audioeval.cli.terminal import interval, print_json, print_table, say
 from audioeval.figures import figure
 
 if TYPE_CHECKING:
-    from audioeval.comparing import Comparison, GroupDifference, Ranking
+    from audioeval.differences import Comparison, GroupDifference, Ranking
 
 _SIGNIFICANT = 0.05
 _MOST_IDS_SHOWN = 5

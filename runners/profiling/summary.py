@@ -4,7 +4,8 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from audioeval.comparing import Entrant, compare_two, refuse_unlike
+from audioeval.comparing import refuse_unlike
+from audioeval.differences import Entrant, compare_two
 from audioeval.graded import Graded, shared_positions
 from audioeval.items import Row
 from audioeval.metrics.rules.bootstrap import estimate

@@ -58,6 +58,16 @@ def test_each_kind_of_run_is_compared_with_its_own(tree, caplog):
     assert "a@profile has no like run on mmau" in caplog.text
 
 
+@pytest.mark.parametrize("settings", [{"protocol": "authors"}, {"profile": True}])
+def test_one_models_runs_of_two_kinds_hold_up_no_other_benchmark(tmp_path, settings, caplog):
+    for model in "ab":
+        save_run(tmp_path, model, choice_rows(5))
+    save_mmau(tmp_path, "a", 5)
+    save_mmau(tmp_path, "a", 5, **settings)
+    assert [each["benchmark"] for each in compare(tmp_path / "a", tmp_path / "b")] == ["animals"]
+    assert "a has no like run on mmau" in caplog.text
+
+
 def test_a_benchmark_that_awaits_a_judge_holds_up_no_other(tmp_path, caplog):
     for model in "ab":
         save_mmau(tmp_path, model, 5)
