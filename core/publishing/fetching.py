@@ -1,5 +1,6 @@
 """A results dataset on the Hub as a local tree of submissions."""
 
+import glob
 import hashlib
 import os
 import re
@@ -21,7 +22,7 @@ _REPO = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?",
 Token = str | bool | None
 
 
-class Snapshot:
+class ResultsCommit:
     """One commit of a results dataset. Its files are fetched into the Hub's cache, which nothing else may write to."""
 
     def __init__(
@@ -37,9 +38,9 @@ class Snapshot:
         self.repo, self._api = repo, HfApi(token=token)
         self._explaining = explaining or partial(hub_errors, repo, "give a local folder")
         with self._explaining():
-            self.commit: str = self._api.resolve_revision(repo, repo_type="dataset", revision=revision).resolved
+            self.sha: str = self._api.resolve_revision(repo, repo_type="dataset", revision=revision).resolved
             self.root = self._download([CARD, ".gitattributes"])  # Any download caches the whole listing.
-            tree = get_cached_repo_tree(repo, repo_type="dataset", revision=self.commit)
+            tree = get_cached_repo_tree(repo, repo_type="dataset", revision=self.sha)
         self.sizes: dict[str, int] = {file.path: file.size for file in tree}
         self._blob_ids: dict[str, str] = {file.path: file.blob_id for file in tree}
 
@@ -60,10 +61,11 @@ class Snapshot:
         names = self.submission_files(under)
         # The client tries every pattern on every file, so thousands of exact names would be slow.
         patterns = [f"{under}*/{name}" for name in SUBMISSION_FILES]
-        others = [name for name in self.sizes.keys() - set(names) if PurePosixPath(name).name in SUBMISSION_FILES]
+        strays = [name for name in self.sizes.keys() - set(names) if PurePosixPath(name).name in SUBMISSION_FILES]
+        shallow = [name for name in names if name.count("/") <= under.count("/")]
         if names:
             with self._explaining():
-                self._download(patterns + [name for name in names if name.count("/") <= under.count("/")], others)
+                self._download(patterns + shallow, list(map(glob.escape, strays)))
         return self.root
 
     def _download(self, patterns: list[str], ignored: list[str] | None = None) -> Path:
@@ -71,7 +73,7 @@ class Snapshot:
             self._api.snapshot_download(
                 self.repo,
                 repo_type="dataset",
-                revision=self.commit,
+                revision=self.sha,
                 allow_patterns=patterns,
                 ignore_patterns=ignored,
                 tqdm_class=no_bar(),
@@ -84,11 +86,11 @@ def fetch_results(repo: str, revision: str | None = None, token: Token = None, m
 
     More than `max_bytes` of submissions are refused before any is fetched.
     """
-    snapshot = Snapshot(repo, revision, token)
-    size = sum(snapshot.sizes[name] for name in snapshot.submission_files())
+    commit = ResultsCommit(repo, revision, token)
+    size = sum(commit.sizes[name] for name in commit.submission_files())
     if max_bytes is not None and size > max_bytes:
         raise InputError(f"{repo} holds {size / 1e6:,.1f} MB of submissions. The limit is {max_bytes / 1e6:,.1f} MB.")
-    return snapshot.fetch()
+    return commit.fetch()
 
 
 def named_repo(source: str | os.PathLike[str]) -> tuple[str, str | None] | None:

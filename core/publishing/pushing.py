@@ -12,7 +12,7 @@ from audioeval.exporting.text import one_line
 from audioeval.metrics.rules.errors import InputError, RunStopped
 from audioeval.publishing.card import has_section, updated_card
 from audioeval.publishing.card_text import card_section
-from audioeval.publishing.fetching import CARD, SUBMISSION_FILES, Snapshot, is_fetched, local_or_fetched
+from audioeval.publishing.fetching import CARD, SUBMISSION_FILES, ResultsCommit, is_fetched, local_or_fetched
 from audioeval.publishing.privacy import Scrubber
 from audioeval.publishing.remembering import recall_or_score, score_afresh
 from audioeval.publishing.repos import Changes, HeadMoved, Pushed, Remote
@@ -49,19 +49,16 @@ def push(
     the place of a fuller one. `token` stands in for the saved login. Local files are only read.
     Pushing a dataset to itself brings its card up to date.
     """
-    from huggingface_hub import get_token
-
-    scrubber = Scrubber([token, get_token()])
     roots = [local_or_fetched(folder, token)] if isinstance(folder, str | os.PathLike) else folder
-    submissions = {} if folder == repo and is_fetched(roots[0]) else gather(roots, scrubber)
+    submissions = {} if folder == repo and is_fetched(roots[0]) else gather(roots, Scrubber(token))
     gated = gated_benchmarks(submissions.values())
     remote = open_dataset(repo, gated, public=public, pr=pr, token=token)
     for _ in range(_ATTEMPTS - 1):
         try:
-            return _attempt(remote, submissions, scrubber, gated, pr, replace)
+            return _attempt(remote, submissions, gated, pr, replace)
         except HeadMoved:
             continue
-    return _attempt(remote, submissions, scrubber, gated, pr, replace)
+    return _attempt(remote, submissions, gated, pr, replace)
 
 
 def push_results(results: Results, repo: str, *, public: bool, pr: bool) -> None:
@@ -93,23 +90,18 @@ def open_dataset(repo: str, gated: Sequence[str], *, public: bool, pr: bool, tok
 
 
 def _attempt(
-    remote: Remote,
-    submissions: Mapping[str, Submission],
-    scrubber: Scrubber,
-    gated: Sequence[str],
-    pr: bool,
-    replace: bool,
+    remote: Remote, submissions: Mapping[str, Submission], gated: Sequence[str], pr: bool, replace: bool
 ) -> Pushed:
     with remote.explaining():
         info: Any = remote.api.dataset_info(remote.repo)
     refuse_gated(remote.repo, gated, not info.private)
-    snapshot = Snapshot(remote.repo, info.sha, remote.api.token, remote.explaining)
+    head = ResultsCommit(remote.repo, info.sha, remote.api.token, remote.explaining)
     with TemporaryDirectory() as scratch:
         stage = Path(scratch)
-        _stage(stage, snapshot, submissions, scrubber, replace)
+        _stage(stage, head, submissions, replace)
         files = {f"{place}/{name}": _content(stage / place / name) for place in submissions for name in _FILES}
-        files[CARD] = _card(stage, snapshot, files, pr)
-    changes = {name: content for name, content in files.items() if _differs(snapshot, name, content)}
+        files[CARD] = _card(stage, head, files, pr)
+    changes = {name: content for name, content in files.items() if _differs(head, name, content)}
     if not changes:
         return Pushed(remote.url, False, info.private)
     title = _title(submissions, changes)
@@ -119,17 +111,15 @@ def _attempt(
     return Pushed(commit.pr_url or commit.commit_url, commit.oid != info.sha, info.private)
 
 
-def _stage(
-    stage: Path, snapshot: Snapshot, submissions: Mapping[str, Submission], scrubber: Scrubber, replace: bool
-) -> None:
+def _stage(stage: Path, head: ResultsCommit, submissions: Mapping[str, Submission], replace: bool) -> None:
     """Lay the new submissions over the Hub's folders for the same models, whose control runs count too."""
     for model in {place.partition("/")[0] for place in submissions}:
-        if (held := snapshot.fetch(f"{model}/") / model).is_dir():
+        if (held := head.fetch(f"{model}/") / model).is_dir():
             shutil.copytree(held, stage / model, copy_function=shutil.copyfile)
     for place, submission in submissions.items():
         if not replace and (lost := _lost(stage / place, submission)):
-            raise InputError(f"{place} in {snapshot.repo} has {lost}. Keep it, or use `audioeval push --replace`.")
-        write_staged(stage / place, submission, scrubber)
+            raise InputError(f"{place} in {head.repo} has {lost}. Keep it, or use `audioeval push --replace`.")
+        write_staged(stage / place, submission)
     for place in submissions:
         store.write_scores(stage / place, score_afresh(stage / place).result)
 
@@ -143,26 +133,26 @@ def _lost(folder: Path, submission: Submission) -> str | None:
         return "a submission that this version of audioeval cannot read"
 
 
-def _card(stage: Path, snapshot: Snapshot, files: Changes, pr: bool) -> bytes:
+def _card(stage: Path, head: ResultsCommit, files: Changes, pr: bool) -> bytes:
     try:
-        card = (_content(snapshot.root / CARD) or b"").decode()
+        card = (_content(head.root / CARD) or b"").decode()
     except UnicodeDecodeError:
-        raise InputError(f"The README.md of {snapshot.repo} is not UTF-8. Save it as UTF-8 first.") from None
+        raise InputError(f"The README.md of {head.repo} is not UTF-8. Save it as UTF-8 first.") from None
     # Pull requests that each rewrote the table would conflict, so the owner's next push does it.
-    section = None if pr and has_section(card) else _section(stage, snapshot)
-    return updated_card(card, [*snapshot.submission_files(), *files], section).encode()
+    section = None if pr and has_section(card) else _section(stage, head)
+    return updated_card(card, [*head.submission_files(), *files], section).encode()
 
 
-def _section(stage: Path, snapshot: Snapshot) -> str:
+def _section(stage: Path, head: ResultsCommit) -> str:
     runs, controls, unreadable = [], {}, []
-    for place, folder in sorted(dict([*_places(snapshot.fetch()), *_places(stage)]).items()):
+    for place, folder in sorted(dict([*_places(head.fetch()), *_places(stage)]).items()):
         try:
             runs.append(recall_or_score(folder))
         except Exception:  # Anyone's pull request may have put it there, and it must not block every later push.
             unreadable.append(place)
             continue
         controls[place] = [name for name, home in control_folders(folder).items() if (home / store.RECORD).is_file()]
-    return card_section(snapshot.repo, runs, controls, unreadable)
+    return card_section(head.repo, runs, controls, unreadable)
 
 
 def _places(root: Path) -> Iterator[tuple[str, Path]]:
@@ -173,10 +163,10 @@ def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def _differs(snapshot: Snapshot, name: str, content: bytes | None) -> bool:
-    if content is None or name not in snapshot.sizes:
-        return (content is None) == (name in snapshot.sizes)
-    return not snapshot.holds(name, content)
+def _differs(head: ResultsCommit, name: str, content: bytes | None) -> bool:
+    if content is None or name not in head.sizes:
+        return (content is None) == (name in head.sizes)
+    return not head.holds(name, content)
 
 
 def _title(submissions: Mapping[str, Submission], changes: Changes) -> str:

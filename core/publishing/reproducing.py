@@ -56,9 +56,8 @@ def _model(record: RunRecord) -> str:
 
 def _flags(record: RunRecord, benchmark: Benchmark) -> Iterator[str]:
     identity = record.model_identity
-    identity = (
-        identity["llm"] if isinstance(identity.get("llm"), dict) else identity
-    )  # A cascade's flags are its LLM's.
+    if isinstance(identity.get("llm"), dict):  # A cascade's flags are its LLM's.
+        identity = identity["llm"]
     values = {
         "name": record.model != _model(record) and record.model,
         "revision": "model" in identity and identity.get("revision"),
@@ -72,16 +71,21 @@ def _flags(record: RunRecord, benchmark: Benchmark) -> Iterator[str]:
     yield from (f"--{flag} {_word(str(value))}" for flag, value in values.items() if value)
     if record.judge and record.judge_all:
         yield "--judge-all"
-    unasked = _unasked(benchmark, record.settings)
+    defaults = default_settings(benchmark, record.settings.protocol)
     for name in (field.name for field in fields(Settings) if field.name not in _NOT_FLAGS):
-        if (value := getattr(record.settings, name)) != getattr(unasked, name):
+        if (value := getattr(record.settings, name)) != getattr(defaults, name):
             yield from _setting_flags(name, value)
 
 
-def _unasked(benchmark: Benchmark, settings: Settings) -> Settings:
-    """What a run under the same protocol gets with no other flag."""
-    usual = Settings(system=benchmark.system, shuffle=benchmark.shuffle, max_new_tokens=benchmark.max_new_tokens)
-    if not (settings.protocol and (authors := benchmark.authors)):
+def default_settings(benchmark: Benchmark, protocol: str | None) -> Settings:
+    """What a run under `protocol` gets with no other flag."""
+    usual = Settings(
+        prompt_version=benchmark.prompt_version,
+        system=benchmark.system,
+        shuffle=benchmark.shuffle,
+        max_new_tokens=benchmark.max_new_tokens,
+    )
+    if not (protocol and (authors := benchmark.authors)):
         return usual
     most_tokens = None if callable(authors.max_new_tokens) else authors.max_new_tokens or usual.max_new_tokens
     return replace(usual, shuffle=False, max_new_tokens=most_tokens, long_audio=authors.long_audio)

@@ -49,7 +49,7 @@ def refuse_gated(repo: str, gated: Sequence[str], is_public: bool) -> None:
         )
 
 
-def write_staged(folder: Path, submission: Submission, scrubber: Scrubber) -> None:
+def write_staged(folder: Path, submission: Submission) -> None:
     """Each row also names its model and variant, which `load_dataset` cannot tell from the folder."""
     record = submission.record
     folder.mkdir(parents=True, exist_ok=True)
@@ -59,8 +59,6 @@ def write_staged(folder: Path, submission: Submission, scrubber: Scrubber) -> No
     opening = json.dumps({"model": record.model, "variant": record.variant}, separators=(",", ":"))[:-1].encode()
     lines = (folder / store.PREDICTIONS).read_bytes().splitlines(keepends=True)
     (folder / store.PREDICTIONS).write_bytes(b"".join(opening + b"," + line[1:] for line in lines))
-    for path in folder.iterdir():
-        path.write_bytes(scrubber.content(path.read_bytes().decode()).encode())
 
 
 def what_is_lost(held: Submission, new: Submission) -> str | None:
@@ -74,4 +72,11 @@ def what_is_lost(held: Submission, new: Submission) -> str | None:
         return "a judge's verdicts, and this run has none"
     if held != new and not summarise(grade(new))["complete"] and summarise(grade(held))["complete"]:
         return "a complete run, and this one is partial"
+    if others := _questions(held) - _questions(new):
+        return f"responses to {len(others):,} questions that this run lacks"
     return None
+
+
+def _questions(submission: Submission) -> set[tuple[str, str]]:
+    """Two tables or files can share a name, and so a folder."""
+    return {(row.id, row.question) for row in submission.rows if not row.failed}

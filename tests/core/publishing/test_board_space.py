@@ -71,6 +71,13 @@ def test_publishing_again_changes_only_what_is_stale(hub, local, tmp_path):
     assert "audioeval/gone.py" not in space.files and "NOTES.md" in space.files
 
 
+def test_a_private_dataset_is_said_to_need_a_token_in_the_space(hub, local, caplog):
+    push(local, "tester/open", public=True)
+    push(local, "tester/closed")
+    publish_board(SPACE, ["tester/open", "tester/closed"])
+    assert "tester/closed" in caplog.text and "HF_TOKEN" in caplog.text and "tester/open" not in caplog.text
+
+
 def test_what_cannot_be_shown_is_refused_before_a_space_is_made(hub, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "BENCHMARK", replace(demo.BENCHMARK, gated=True))
     gated = save_run(tmp_path, "model", choice_rows(8), "demo", "demo")

@@ -30,7 +30,7 @@ def test_score_and_compare_take_a_dataset(cli, out):
 @pytest.mark.parametrize("place", ["", "deep/er/run/"])
 def test_only_the_files_of_submissions_are_fetched(hub, out, place):
     own = {f"{place}{name}": (out / "weak/animals" / name).read_bytes() for name in ("run.json", "predictions.jsonl")}
-    others = dict.fromkeys([f"{place}clip.wav", f"{place}scores.json", "other/predictions.jsonl", "app.py"], b"x")
+    others = dict.fromkeys([f"{place}clip.wav", f"{place}scores.json", "other[1]/predictions.jsonl", "app.py"], b"x")
     hub.add_dataset("other/results", own | others)
     assert score("other/results")[0]["scores"]["accuracy"]["value"] == 0.2
     assert hub.downloaded("other/results") == set(own)

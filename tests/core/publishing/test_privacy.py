@@ -66,10 +66,50 @@ def test_nothing_private_is_anywhere_in_a_push(hub, tmp_path):
     ] == []
     assert "/m/09x0r" in everything
     (remote,), (local,) = score("tester/results"), score(folder)
-    assert remote["model"] == "openai:checkpoint" and remote["counts"] == local["counts"]
+    assert remote["model"].startswith("openai:checkpoint-") and remote["counts"] == local["counts"]
     assert remote["scores"]["accuracy"]["value"] == 0.6
     assert not push(folder, "tester/results").changed
 
 
 def test_a_hub_id_keeps_its_owner():
     assert Scrubber().setting("jdoe/audio-model") == "jdoe/audio-model"
+
+
+def pushed_text(hub, folder):
+    push(folder, "tester/results")
+    return b"".join(hub.repos["datasets/tester/results"].files.values()).decode()
+
+
+def test_a_secret_that_json_would_escape_is_taken_out(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", secret := 'open"sesame\\42')
+    assert "sesame" not in pushed_text(hub, save_run(tmp_path, "model", choice_rows(0, response=f"It is {secret}")))
+
+
+@pytest.mark.parametrize("value", ["format_version", "finish_reason", "short_answer"])
+def test_a_variable_that_holds_one_of_the_formats_own_words_damages_no_file(hub, tmp_path, monkeypatch, value):
+    monkeypatch.setenv("SORT_KEY", value)
+    rows = choice_rows(6, kind="short_answer", choices=(), finish_reason="length")
+    push(save_run(tmp_path, "model", rows), "tester/results")
+    assert score("tester/results")[0]["counts"]["token_limit"] == 10
+
+
+def test_ids_clips_and_groups_that_look_like_keys_stay_distinct(hub, tmp_path):
+    rows = choice_rows(6)
+    for at, row in enumerate(rows):
+        row.id = row.clip = f"sk-SK-studio-recording-{at:04}"
+        row.groups = {"voice": f"sk-SK-studio-voice-number-{at % 2}"}
+    push(folder := save_run(tmp_path, "model", rows), "tester/results")
+    (remote,), (local,) = score("tester/results"), score(folder)
+    assert (remote["n"], remote["scores"], len(remote["groups"]["voice"])) == (10, local["scores"], 2)
+
+
+def test_a_path_from_another_machine_loses_its_folders(hub, tmp_path):
+    rows = choice_rows(6, groups={"file": "/lustre/secret-project/a.wav", "sounds": "/ba/ or /pa/"})
+    text = pushed_text(hub, save_run(tmp_path, "model", rows))
+    assert "secret-project" not in text and "/ba/ or /pa/" in text
+
+
+def test_two_models_that_differ_only_in_their_folders_both_stay(hub, tmp_path):
+    for run, right in (("first", 2), ("second", 7)):
+        push(save_run(tmp_path, f"openai:/mnt/{run}/checkpoint-500", choice_rows(right)), "tester/results")
+    assert sorted(result["scores"]["accuracy"]["value"] for result in score("tester/results")) == [0.2, 0.7]

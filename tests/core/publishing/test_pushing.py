@@ -87,6 +87,7 @@ def test_an_unfinished_folder_goes_up_whole_and_is_marked(hub, cli, tmp_path):
         ("lab/good", choice_rows(4, size=4), {"limit": 4}, "10 responses, and this run has 4"),
         ("lab/good", [*choice_rows(9)[:9], replace(choice_rows(9)[9], response=None)], {}, "this run has 9"),
         ("lab/good", choice_rows(1, size=12), {"size": 20}, "a complete run"),
+        ("lab/good", choice_rows(1, question="Which bird?"), {}, "10 questions that this run lacks"),
         ("lab good", choice_rows(1), {}, "another model"),
     ],
 )
