@@ -22,8 +22,6 @@ def authors_file(submission: Submission, format: str) -> str:
     response, and an unfinished run is refused. The text is ASCII, since they read it in the locale's encoding.
     """
     record, rows = submission.record, submission.rows
-    if format not in _SCRIPTS:
-        raise InputError(f"Unknown authors' format {format!r}. Choose from {', '.join(_SCRIPTS)}.")
     if record.rules != format:
         raise InputError(f"--format {format} needs responses to {format}, but these answer {record.benchmark}.")
     if len(rows) < record.size:

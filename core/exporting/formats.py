@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 
+from audioeval.exporting.authors import AUTHORS_FORMATS, authors_file
 from audioeval.exporting.eval_results import eval_results
 from audioeval.exporting.score_table import Run, score_table
 from audioeval.exporting.tables import as_csv, as_latex, as_markdown
@@ -17,8 +18,7 @@ from audioeval.submissions.store import Submission
 logger = logging.getLogger(__name__)
 
 _TABLES = {"csv": as_csv, "markdown": as_markdown, "latex": as_latex}
-_AUTHORS = ("mmau", "mmar")
-FORMATS = (*_TABLES, "eval-results", *_AUTHORS)
+FORMATS = (*_TABLES, "eval-results", *AUTHORS_FORMATS)
 
 
 def export(
@@ -37,9 +37,7 @@ def export(
         raise InputError("--dataset is only for --format eval-results.")
     paths = [path] if isinstance(path, str | os.PathLike) else path
     submissions = [found for each in paths for found in open_submissions(each, benchmark, data, model, columns)]
-    if format in _AUTHORS:
-        from audioeval.exporting.authors import authors_file
-
+    if format in AUTHORS_FORMATS:
         return authors_file(_only_one(submissions, format), format)
     runs = [Run.of(submission) for submission in submissions]
     if format in _TABLES:

@@ -16,6 +16,7 @@ from audioeval.submissions.finding import read_controls
 from audioeval.submissions.record import RunRecord, with_variant
 from audioeval.submissions.store import Submission
 
+Column = tuple[str, str]  # A benchmark and the name of a score.
 Signature = tuple[tuple[str, object], ...]
 
 
@@ -53,9 +54,9 @@ class Cell:
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """`columns` are pairs of benchmark and score, and `footnotes` are by letter."""
+    """`footnotes` are by letter."""
 
-    columns: list[tuple[str, str]]
+    columns: list[Column]
     rows: dict[str, list[Cell | None]]
     footnotes: dict[str, str]
 
@@ -65,24 +66,37 @@ class ScoreTable:
 
 
 def score_table(runs: Sequence[Run]) -> ScoreTable:
-    by_column: dict[tuple[str, str], dict[str, Run]] = defaultdict(dict)
-    for run in _without_doubles(runs):
-        column = by_column[run.record.benchmark, run.result["primary"]]
-        row = _with_settings(run, protocol=None).name  # The authors' score has a column of its own.
-        names = (row if number == 1 else f"{row} ({number})" for number in count(1))
-        column[next(name for name in names if name not in column)] = run
-    columns = sorted(by_column)
+    rows = _rows(_without_doubles(runs))
+    columns = sorted({column for row in rows.values() for column in row})
     letters: dict[str, str] = {}
-    cells = [_column_cells(by_column[column], letters) for column in columns]
-    models = sorted({name for column in cells for name in column}, key=lambda name: (name.casefold(), name))
-    rows = {name: [column.get(name) for column in cells] for name in models}
-    return ScoreTable(columns, rows, {letter: text for text, letter in letters.items()})
+    cells = [
+        _column_cells({name: row[column] for name, row in rows.items() if column in row}, letters) for column in columns
+    ]
+    models = sorted(rows, key=lambda name: (name.casefold(), name))
+    laid_out = {name: [column.get(name) for column in cells] for name in models}
+    return ScoreTable(columns, laid_out, {letter: text for text, letter in letters.items()})
 
 
 def figures(score: Score) -> tuple[str, str, str]:
     """The value and the interval's ends: a rate as a percentage to one decimal, and any other score to two."""
     value, low, high = (figure(end, "scale" not in score) for end in (score["value"], score["low"], score["high"]))
     return value, low, high
+
+
+def _rows(runs: Sequence[Run]) -> dict[str, dict[Column, Run]]:
+    """Where two runs want one cell, their name gets numbered rows, each of which keeps to one model's weights."""
+    # The authors' score has a column of its own, and so needs no row of its own.
+    places = [(_with_settings(run, protocol=None).name, (run.record.benchmark, run.result["primary"])) for run in runs]
+    contested = {name for (name, _), claims in Counter(places).items() if claims > 1}
+    rows: dict[str, dict[Column, Run]] = defaultdict(dict)
+    for run, (name, column) in zip(runs, places, strict=True):
+        for number in count(1):
+            row = rows[name if number == 1 else f"{name} ({number})"]
+            is_same_model = all(other.record.model_identity == run.record.model_identity for other in row.values())
+            if column not in row and (is_same_model or name not in contested):
+                row[column] = run
+                break
+    return rows
 
 
 def _without_doubles(runs: Sequence[Run]) -> list[Run]:

@@ -9,6 +9,8 @@ _MARKDOWN = re.compile(
     r"|:(?=//|[\w+-]+:)|@(?=[\w-]+\.)|(?<=www)\.",  # These would start a link or an emoji.
     re.IGNORECASE,
 )
+# In many locales, a spreadsheet starts a new cell at a semicolon.
+_FORMULA = re.compile(r'(^|;[ "]*)(?=[=+@＝＋－＠-])')
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -33,8 +35,7 @@ def latex_text(text: str) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """With an apostrophe before whatever a spreadsheet would run as a formula."""
-    line = one_line(text)
-    return f"'{line}" if line.startswith(tuple("=+-@＝＋－＠")) else line
+    return _FORMULA.sub(r"\1'", one_line(text))
 
 
 def markdown_table(header: list[str], rows: list[list[str]], left: int = 1) -> str:

@@ -48,7 +48,7 @@ def test_mmaus_script_and_its_space_each_get_their_own_key(tmp_path):
 
 def test_what_the_scorer_would_misread_is_refused(tmp_path):
     submission = submission_of("mmau", write_mmau(tmp_path / "mini", "test-mini", answer="In a cave"), tmp_path / "out")
-    for format, message in {"mmau": "has no difficulty", "mmar": "these answer mmau", "csv": "Unknown"}.items():
+    for format, message in {"mmau": "has no difficulty", "mmar": "these answer mmau"}.items():
         with pytest.raises(InputError, match=message):
             authors_file(submission, format)
     submission.rows.clear()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from audioeval.exporting.formats import export
-from audioeval.exporting.text import latex_text, markdown_text, one_line
+from audioeval.exporting.text import latex_text, markdown_text, one_line, spreadsheet_text
 from audioeval.submissions import store
 from support.submissions import choice_rows, save_run
 
@@ -71,6 +71,14 @@ def test_ties_are_both_bold_and_two_runs_of_a_name_both_show(tmp_path):
     assert "| model | **70.0** CI |\n| model (2) | **70.0** CI |" in without_intervals(export(tmp_path, "markdown"))
 
 
+def test_a_row_never_mixes_two_checkpoints_that_share_a_name(tmp_path):
+    save_run(tmp_path / "monday", "model", choice_rows(2), model_identity={"revision": "old"})
+    for benchmark in ("animals", "birds"):
+        save_run(tmp_path / "tuesday", "model", choice_rows(9), benchmark, model_identity={"revision": "new"})
+    table = without_intervals(export(tmp_path, "markdown"))
+    assert "| model | 20.0 CI | – |\n| model (2) | **90.0** CI | 90.0 CI |" in table
+
+
 def test_a_run_without_a_score_shows_none(tmp_path):
     save_run(tmp_path, "broken", choice_rows(0, response=None, error="failed"))
     assert "| broken | –† |" in export(tmp_path, "markdown")
@@ -83,6 +91,10 @@ def test_a_name_is_never_a_formula(tmp_path, name):
     save_run(tmp_path, name, choice_rows(5), benchmark=name)
     cells = [cell for row in csv.reader(io.StringIO(export(tmp_path, "csv"))) for cell in row]
     assert f"'{name.strip()}" in cells and not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+
+
+def test_a_spreadsheet_that_splits_at_semicolons_finds_no_formula():
+    assert spreadsheet_text("a;=1+1; @b;c") == "a;'=1+1; '@b;c"
 
 
 @given(st.text("ab_*`~<>&;#![]()|\\:/.@$ \n"))
