@@ -4,6 +4,7 @@ import hashlib
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -12,7 +13,7 @@ from pathlib import Path
 from audioeval.loading import PathLike
 from audioeval.metrics.rules.errors import InputError
 from audioeval.space.cache import Cache
-from audioeval.space.checking import benchmark_name
+from audioeval.space.checking import check_names
 from audioeval.space.entries import Entry, Refusal, refusing_faults, score_folder
 from audioeval.space.library import Library
 from audioeval.space.ranking import Overall, Standings, overall, standings_of
@@ -142,7 +143,8 @@ class Board:
         record = read_record(folder)
         if record.settings.control is not None:
             return None
-        name = benchmark_name(record)
+        check_names(record)
+        name = record.benchmark
         if name not in self._benchmarks:
             self._benchmarks.add(name)
             if self.library.digest(name) is None:
@@ -161,11 +163,11 @@ class Board:
         """The entry, or the reason to refuse it."""
         try:
             with refusing_faults():
-                entry, graded = score_folder(folder, self.library.key(name))
+                entry, graded = score_folder(folder, self.library.answer_key(name))
                 parts = sheet_parts(graded)
         except InputError as error:
             return tree.without_paths(str(error))
-        entry = replace(entry, key=key)
+        entry = replace(entry, cache_key=key)
         self.cache.put(key, parts | {"entry": entry})
         return entry
 
@@ -176,14 +178,22 @@ class Board:
 
 
 def _with_distinct_names(found: Sequence[tuple[Entry, Tree, Path]]) -> list[Entry]:
-    """Copies count once. Of other runs under one name, the one filed under that name keeps it."""
-    named: dict[tuple[str, str], Entry] = {}
-    keys = set()
+    """Copies count once. A name that two runs on a benchmark claim goes to one folder, on every benchmark.
+
+    That is the first folder which is filed under the name. An overall score could otherwise mix two models.
+    """
+    distinct: dict[str, tuple[Entry, Tree, Path]] = {}
     for entry, tree, folder in sorted(found, key=lambda one: not one[2].match(one[0].record.folder)):
-        if entry.key not in keys:
-            keys.add(entry.key)
-            name = entry.name
-            while (entry.record.benchmark, name) in named:
-                name = f"{name} ({tree.label(folder.parent if folder != tree.root else folder)})"
-            named[entry.record.benchmark, name] = replace(entry, name=name)
+        distinct.setdefault(entry.identity, (entry, tree, folder))
+    claims = Counter((entry.record.benchmark, entry.name) for entry, _, _ in distinct.values())
+    contested = {name for (_, name), count in claims.items() if count > 1}
+    owners: dict[str, Path] = {}
+    named: dict[tuple[str, str], Entry] = {}
+    for entry, tree, folder in distinct.values():
+        name, suffix = entry.name, f" ({tree.label(folder.parent if folder != tree.root else folder)})"
+        if name in contested and owners.setdefault(name, folder.parent) != folder.parent:
+            name += suffix
+        while (entry.record.benchmark, name) in named:
+            name += suffix
+        named[entry.record.benchmark, name] = replace(entry, name=name)
     return list(named.values())

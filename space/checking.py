@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from audioeval.benchmark import Benchmark, DataRecord, fingerprint
 from audioeval.custom import CUSTOM
@@ -15,9 +14,6 @@ from audioeval.submissions.record import RunRecord
 from audioeval.submissions.store import Submission
 
 MOST_NAME_CHARACTERS = 200
-
-# Each look-up lists folders and entry points, and one page can make thousands.
-declared_benchmark = lru_cache(maxsize=256)(find_benchmark)
 
 
 @dataclass(frozen=True)
@@ -32,8 +28,8 @@ class Checked:
     doubt: str | None = None
 
 
-def benchmark_name(record: RunRecord) -> str:
-    """The name of the record's benchmark, if it is a declared one with its own rules, or passes for none."""
+def check_names(record: RunRecord) -> None:
+    """Refuse a record unless its benchmark is a declared one with its own rules, or passes for none."""
     for field in ("model", "benchmark"):
         name = getattr(record, field)
         if not name.strip() or len(name) > MOST_NAME_CHARACTERS:
@@ -41,24 +37,27 @@ def benchmark_name(record: RunRecord) -> str:
     if len(record.signature()) > 10 * MOST_NAME_CHARACTERS:
         raise InputError(f"Its settings make a signature of more than {10 * MOST_NAME_CHARACTERS:,} characters.")
     rules, colon, subset = record.benchmark.partition(":")
-    if record.rules == CUSTOM.name and not declared_benchmark(rules):
-        return record.benchmark
+    if record.rules == CUSTOM.name and not find_benchmark(rules):
+        return
     if record.rules != rules:
         raise InputError(f"It claims to be {record.benchmark!r}, but asks for the rules of {record.rules!r:.80}.")
-    others = list((declared_benchmark(rules) or get_benchmark(rules)).subsets)[1:]
+    others = list(get_benchmark(rules).subsets)[1:]
     if colon and subset not in others:
         raise InputError(f"It claims to be {record.benchmark!r}, but the subsets that may be named are {others}.")
-    return record.benchmark
 
 
 def check(submission: Submission, key: AnswerKey | None) -> Checked:
     """Refuse rows that contradict `key`. Without a key that covers them, they stand for data of their own."""
     record, rows = submission.record, sorted(submission.rows, key=lambda row: row.id)
-    benchmark_name(record)
+    check_names(record)
     if not rows:
         raise InputError("It has no rows.")
-    submission = replace(submission, rows=rows)
     benchmark = CUSTOM if record.rules == CUSTOM.name else get_benchmark(record.rules)
+    is_covered = key is not None and all(row.id in key.rows for row in rows)
+    if benchmark is CUSTOM and not is_covered and len(rows) >= record.data.size:
+        # A push takes local paths out of a user's own ids, which the claimed fingerprint was taken with.
+        record = replace(record, data=replace(record.data, fingerprint=fingerprint(_as_published(rows, record))))
+    submission = replace(submission, record=record, rows=rows)
     if key is None:
         return _unchecked(submission, benchmark, "The board does not have the benchmark's data.")
     # A user's table has no list of releases, so any other fingerprint may be an honest edit of it.
@@ -66,7 +65,7 @@ def check(submission: Submission, key: AnswerKey | None) -> Checked:
     if is_release and record.data.fingerprint != key.data.fingerprint:
         return _unchecked(submission, benchmark, "The board's copy of the benchmark is of another release.")
     anchored = [_anchored(row, key.rows[row.id], record.settings.shuffle) for row in rows if row.id in key.rows]
-    if len(anchored) == len(rows):
+    if is_covered:
         return Checked(replace(submission, rows=anchored, record=_truthful(record, key.data, len(rows))), key.digest)
     if key.data.size < key.data.expected or key.data.excluded:
         return _unchecked(submission, benchmark, "The board has only a part of the benchmark's data.")
@@ -75,12 +74,13 @@ def check(submission: Submission, key: AnswerKey | None) -> Checked:
 
 
 def anchored_control(control: Submission, main: Submission) -> Submission | None:
-    """The control's responses to the main run's questions, or None if it skipped any: it could skip the easy ones."""
-    answers = {row.id: row for row in control.rows}
-    if not all(row.id in answers for row in main.rows):
+    """The control's responses to the main run's questions, or None if it lacks any: those could be the easy ones."""
+    answers = {row.id: row for row in control.rows if not row.failed}
+    asked = [row for row in main.rows if not row.failed]
+    if not all(row.id in answers for row in asked):
         return None
     own = ("response", "error", "details")
-    rows = [replace(row, **{name: getattr(answers[row.id], name) for name in own}) for row in main.rows]
+    rows = [replace(row, **{name: getattr(answers[row.id], name) for name in own}) for row in asked]
     return replace(control, rows=rows, record=replace(main.record, settings=control.record.settings))
 
 
@@ -101,7 +101,7 @@ def _anchored(row: Row, true: Row, shuffle: bool) -> Row:
 
 def _unchecked(submission: Submission, benchmark: Benchmark, doubt: str) -> Checked:
     record, claim = submission.record, submission.record.data
-    rows = [_unshuffled(row) for row in submission.rows] if record.settings.shuffle else submission.rows
+    rows = _as_published(submission.rows, record)
     if len(rows) >= claim.size and fingerprint(rows) != claim.fingerprint:
         raise InputError(f"Its rows do not have the data fingerprint that it claims, {claim.fingerprint!r:.40}.")
     subset = "all" if benchmark is CUSTOM else get_subset(benchmark, record.benchmark.partition(":")[2])
@@ -134,8 +134,12 @@ def _shuffled(item_id: str, choices: Sequence[str]) -> tuple[str, ...]:
     return shuffled(Item(item_id, (), "", None, "choice", tuple(choices))).choices if choices else ()
 
 
+def _as_published(rows: list[Row], record: RunRecord) -> list[Row]:
+    """With their options back in the published order, which the fingerprint is taken in."""
+    return [_unshuffled(row) for row in rows] if record.settings.shuffle else rows
+
+
 def _unshuffled(row: Row) -> Row:
-    """The row with its options back in the published order, which the fingerprint is taken in."""
     movable = movable_count(row.choices)
     origins = _shuffled(row.id, [f"{index:03}" for index in range(movable)])
     published = [choice for _, choice in sorted(zip(origins, row.choices, strict=False))]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import xxhash
+
 from audioeval.graded import Graded, grade
 from audioeval.metrics.rules.bootstrap import Resampled, resample
 from audioeval.metrics.rules.errors import InputError
@@ -29,7 +31,7 @@ _GAIN_CONTROLS = ("silence", "swap")
 
 @dataclass(frozen=True)
 class Entry:
-    """One model on one benchmark. `key` finds its items in the cache, and `doubt` says why it is unchecked."""
+    """One model on one benchmark. `cache_key` finds its items, and `doubt` says why it is unchecked."""
 
     name: str
     record: RunRecord
@@ -39,7 +41,8 @@ class Entry:
     doubt: str | None
     judged: bool
     costs: Costs | None
-    key: str = ""
+    responses_digest: str
+    cache_key: str = ""
 
     @property
     def score(self) -> Score | None:
@@ -54,6 +57,11 @@ class Entry:
     def footing(self) -> tuple[object, ...]:
         """What entries must share to be ranked together."""
         return self.doubt is None, self.data_digest, self.scoring
+
+    @property
+    def identity(self) -> str:
+        """Equal for copies of one run, such as a folder and what a push made of it, whose files differ."""
+        return repr((self.name, self.result["signature"], self.responses_digest, self.score, self.costs))
 
     @property
     def is_rankable(self) -> bool:
@@ -77,10 +85,10 @@ class Refusal:
     reason: str
 
 
-def score_folder(folder: Path, key: AnswerKey | None) -> tuple[Entry, Graded]:
+def score_folder(folder: Path, answer_key: AnswerKey | None) -> tuple[Entry, Graded]:
     """Check a submission and score it from its responses. `scores.json` is never read."""
     claimed = read_submission(folder)
-    checked = check(claimed, key)
+    checked = check(claimed, answer_key)
     controls = [
         anchored
         for control in read_controls(claimed)
@@ -98,6 +106,7 @@ def score_folder(folder: Path, key: AnswerKey | None) -> tuple[Entry, Graded]:
         doubt=checked.doubt,
         judged=record.judge is not None and graded.grades.needs_judge,
         costs=costs_of(graded.submission),
+        responses_digest=xxhash.xxh3_128_hexdigest(ascii([row.response for row in graded.rows]).encode()),
     )
     return entry, graded
 

@@ -15,10 +15,10 @@ from audioeval.importing import import_predictions
 from audioeval.metrics.rules.errors import InputError
 from audioeval.publishing.fetching import Token, named_repo
 from audioeval.registry import benchmark_names, get_benchmark
-from audioeval.space.checking import benchmark_name
+from audioeval.space.checking import check_names
 from audioeval.space.entries import Entry, Refusal, refusing_faults, score_folder
 from audioeval.space.library import Library, TooLarge
-from audioeval.space.sources import Tree, fetch_tree
+from audioeval.space.sources import SUBMISSION_FILE, Tree, fetch_tree
 from audioeval.submissions import store
 from audioeval.submissions.finding import submission_folders
 
@@ -26,7 +26,6 @@ MOST_UPLOAD_BYTES = 50_000_000
 MOST_UNPACKED_BYTES = 250_000_000
 MOST_SUBMISSIONS = 50
 TABLE_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")  # Parquet and xlsx can unpack to any size, unseen.
-_SUBMISSION_FILES = (store.RECORD, store.PREDICTIONS, store.VERDICTS)
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def offer_files(files: Mapping[str, IO[bytes]], benchmark: str, model: str, libr
     try:
         with refusing_faults():
             if store.RECORD in files:
-                _save({tree.root / name: files[name] for name in _SUBMISSION_FILES if name in files})
+                _save({tree.root / name: files[name] for name in files if SUBMISSION_FILE.fullmatch(name)})
             elif others:
                 raise InputError(f"Upload one file, or a submission's {store.RECORD} with its {store.PREDICTIONS}.")
             elif name.lower().endswith(".zip"):
@@ -99,9 +98,10 @@ def _scored(offer: Offer, library: Library) -> Offer:
                 record = store.read_record(folder)
                 if record.settings.control is not None:
                     raise InputError("It is a control run, which counts only beside its main run.")
-                if library.digest(benchmark_name(record)) is None:
+                check_names(record)
+                if library.digest(record.benchmark) is None:
                     library.load(record.benchmark)
-                offer.entries.append(score_folder(folder, library.key(record.benchmark))[0])
+                offer.entries.append(score_folder(folder, library.answer_key(record.benchmark))[0])
         except InputError as error:
             offer.refusals.append(Refusal(tree.label(folder), tree.without_paths(str(error))))
     return offer
@@ -143,12 +143,16 @@ def _unzip(file: IO[bytes], root: Path) -> None:
         raise InputError("The file is not a zip archive.")
     with zipfile.ZipFile(file) as archive:
         paths = {name: PurePosixPath(name.replace("\\", "/")) for name in archive.namelist()}
-        wanted = {name: path for name, path in paths.items() if path.name in _SUBMISSION_FILES}
+        wanted = {name: path for name, path in paths.items() if SUBMISSION_FILE.fullmatch(path.name)}
         if len(wanted) > 20 * MOST_SUBMISSIONS:
             raise InputError(f"The archive holds too many files. Offer at most {MOST_SUBMISSIONS} submissions.")
         if stray := [name for name, path in wanted.items() if not (root / path).resolve().is_relative_to(root)]:
             raise InputError(f"The archive's file {stray[0]!r:.100} points outside the archive.")
-        _save({root / path: archive.open(name) for name, path in wanted.items()})
+        try:
+            opened = {root / path: archive.open(name) for name, path in wanted.items()}
+        except (RuntimeError, zipfile.BadZipFile) as error:  # It needs a password, or has a rare kind of compression.
+            raise InputError(f"The archive cannot be unpacked: {error}. Zip it again, plainly.") from error
+        _save(opened)
 
 
 def _save(files: Mapping[Path, IO[bytes] | gzip.GzipFile]) -> None:

@@ -76,7 +76,7 @@ class Library:
         """The digest of the benchmark's latest answer key, if it has ever been loaded."""
         return self._cache.get(self._slot(name), "digest")
 
-    def key(self, name: str) -> AnswerKey | None:
+    def answer_key(self, name: str) -> AnswerKey | None:
         digest = self.digest(name)
         if digest is not None and digest not in self._keys:
             self._keys[digest] = self._cache.get(digest, "key")
@@ -88,7 +88,7 @@ class Library:
     def load(self, name: str, use_hub: bool = True) -> None:
         """Read the benchmark from `data`, or failing that from its own source. A failure is noted in `problems`."""
         copies: list[tuple[list[Item], DataRecord]] = []
-        problems = []
+        problems: list[InputError] = []
         is_declared = find_benchmark(name.partition(":")[0]) is not None
         if self.data is not None:
             try:
@@ -97,6 +97,8 @@ class Library:
                 copies.append((loaded.items, loaded.data))
             except Exception as error:  # `data` may be another benchmark's, on which a loader can fail in any way.
                 logger.info("--data has no copy of %s: %s", name, error)
+                if isinstance(error, InputError):
+                    problems.append(InputError(f"With --data: {error}".replace(str(self.data), self.data.name)))
         try:
             # A benchmark that ships in the package plays its own audio, whichever benchmark `data` is a copy of.
             copies += [self._load_own(name, use_hub and not copies)] if is_declared else []
@@ -112,7 +114,8 @@ class Library:
             self._clips[name] = [{item.id: item.clips for item in items} for items, _ in copies]
             self.problems.pop(name, None)
         elif problems:
-            self.problems[name] = problems[0]
+            # The last one's type says whether a download is on offer.
+            self.problems[name] = type(problems[-1])(" ".join(map(str, problems)))
 
     def clips(self, name: str, item_id: str) -> tuple[Clip, ...]:
         return self._clips.get(name, [{}])[0].get(item_id, ())
@@ -155,7 +158,7 @@ def _own_table(name: str, data: Path) -> LoadedBenchmark:
     for path in tables:
         if resolve_benchmark(str(path))[0] == name:
             return load_benchmark(path)
-    raise InputError("No table has that name.")
+    raise InputError(f"{data} has no table of that name.")
 
 
 @dataclass

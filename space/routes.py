@@ -69,9 +69,8 @@ class Routes:
         return PlainTextResponse(self._state())
 
     def table(self, request: Request) -> Response:
-        table = leaderboard.view(self._board, self._board.snapshot or Snapshot(), Query.parse(request.url.query))[
-            "table"
-        ]
+        snapshot = self._board.snapshot or Snapshot()
+        table = leaderboard.view(self._board, snapshot, Query.parse(request.url.query))["table"]
         if table is None:
             return PlainTextResponse("The board has no results yet.", 404)
         headers = {"Content-Disposition": 'attachment; filename="leaderboard.csv"'}

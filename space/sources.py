@@ -10,7 +10,8 @@ from audioeval.publishing.fetching import Token, fetch_results, is_fetched, name
 from audioeval.submissions.finding import control_folders
 
 MOST_FILE_BYTES = 500_000_000
-_SUBMISSION_FILE = re.compile(r"run\.json|(predictions.*|verdicts)\.jsonl", re.DOTALL)
+# An unfinished run has rows in its workers' journals too.
+SUBMISSION_FILE = re.compile(r"run\.json|(predictions(\.worker[^/]*)?|verdicts)\.jsonl")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Tree:
     def files(self, folder: Path) -> list[Path]:
         """The files that a submission and its controls are read from. It refuses any that must not be read."""
         homes = [folder, *filter(Path.is_dir, control_folders(folder).values())]
-        paths = [path for home in homes for path in sorted(home.iterdir()) if _SUBMISSION_FILE.fullmatch(path.name)]
+        paths = [path for home in homes for path in sorted(home.iterdir()) if SUBMISSION_FILE.fullmatch(path.name)]
         for path in paths:
             # The Hub has no links, but its client's cache is made of them.
             if not path.is_file() or ((path.is_symlink() or path.parent.is_symlink()) and not is_fetched(self.root)):

@@ -5,21 +5,11 @@ import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from audioeval.benchmark import Benchmark
 from audioeval.exporting.text import spreadsheet_text
 from audioeval.figures import figure
 from audioeval.results import Score
-from audioeval.space.checking import declared_benchmark
-from audioeval.space.entries import Entry
 from audioeval.space.ranking import Rank
-from audioeval.submissions.record import RunRecord, Settings
-
-
-@dataclass(frozen=True)
-class Tag:
-    text: str
-    reason: str
-    is_warning: bool = False
+from audioeval.space.tags import Tag
 
 
 @dataclass(frozen=True)
@@ -106,30 +96,20 @@ class Table:
         titles = [f"{column.title}{end}" for column in self.columns for end in ("", " low", " high")]
         header = ["section", "rank", "best rank", "worst rank", "model", *titles, "notes", "signature"]
         writer.writerow(map(spreadsheet_text, header))
-        for section in self.sections:
-            for line in section.lines:
-                cells = [line.cells.get(column.key) for column in self.columns]
-                notes = [tag.text for tag in line.tags]
-                notes += [
-                    f"{c.title}: {cell.tag.text}"
-                    for c, cell in zip(self.columns, cells, strict=True)
-                    if cell and cell.tag
-                ]
-                writer.writerow(
-                    [
-                        spreadsheet_text(section.title),
-                        *((line.rank.place, line.rank.best, line.rank.worst) if line.rank else ("", "", "")),
-                        spreadsheet_text(line.name),
-                        *(
-                            text.removeprefix("+")
-                            for cell in cells
-                            for text in (cell.figures if cell else ["", "", ""])
-                        ),
-                        spreadsheet_text("; ".join(notes)),
-                        spreadsheet_text(line.signature),
-                    ]
-                )
+        writer.writerows(self._csv_row(section, line) for section in self.sections for line in section.lines)
         return file.getvalue()
+
+    def _csv_row(self, section: Section, line: Line) -> list[object]:
+        figures, notes = [], [tag.text for tag in line.tags]
+        for column in self.columns:
+            cell = line.cells.get(column.key)
+            figures += [text.removeprefix("+") for text in cell.figures] if cell else ["", "", ""]
+            notes += [f"{column.title}: {cell.tag.text}"] if cell and cell.tag else []
+        ranks = (line.rank.place, line.rank.best, line.rank.worst) if line.rank else ("", "", "")
+        title, name, note, signature = map(
+            spreadsheet_text, (section.title, line.name, "; ".join(notes), line.signature)
+        )
+        return [title, *ranks, name, *figures, note, signature]
 
 
 def best_values(columns: Sequence[Column], lines: Sequence[Line]) -> dict[str, float]:
@@ -140,38 +120,3 @@ def best_values(columns: Sequence[Column], lines: Sequence[Line]) -> dict[str, f
         if column.has_best and len(values) > 1:
             bests[column.key] = max(values)
     return bests
-
-
-def entry_tags(entry: Entry) -> list[Tag]:
-    """All that a reader should know before trusting an entry's score or setting it beside another's."""
-    record, settings = entry.record, entry.record.settings
-    benchmark = declared_benchmark(record.rules)
-    tags = [
-        entry.doubt and Tag("unchecked", entry.doubt, True),
-        not entry.is_rankable and Tag("partial", " ".join(entry.result["notes"]), True),
-        record.judge
-        and Tag("self-reported judge", f"The submitter's own verdicts, said to be by {record.judge}.", True),
-        settings.prompt_version is None and Tag("imported", "Made by another tool, so its prompt is not known."),
-    ]
-    if benchmark is not None and settings.prompt_version is not None and settings.protocol is None:
-        changed = ", ".join(_own_settings(record, benchmark))
-        tags.append(changed and Tag("own settings", f"It differs from the benchmark's defaults in: {changed}."))
-    return [tag for tag in tags if isinstance(tag, Tag)]
-
-
-def _own_settings(record: RunRecord, benchmark: Benchmark) -> list[str]:
-    """The fields of its signature that a plain `audioeval run` would not have. A method shows in the name."""
-    plain = Settings(
-        prompt_version=benchmark.prompt_version,
-        system=benchmark.system,
-        shuffle=benchmark.shuffle,
-        max_new_tokens=benchmark.max_new_tokens,
-        method=record.settings.method,
-    )
-    return unlike_fields([record, replace(record, settings=plain)])
-
-
-def unlike_fields(records: Sequence[RunRecord]) -> list[str]:
-    signatures = [record.signature_fields() for record in records]
-    names = dict.fromkeys(name for fields in signatures for name in fields)
-    return [name for name in names if len({fields.get(name) for fields in signatures}) > 1]

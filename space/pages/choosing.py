@@ -40,4 +40,4 @@ def choose(board: Board, snapshot: Snapshot, query: Query, at_least: int) -> Cho
     wanted = at_least if names else 2
     names += [name for name in standings.entries if name not in names][: max(wanted - len(names), 0)]
     entries = [standings.entries[name] for name in names]
-    return Chosen(standings, entries, pair([board.sheet(entry.key) for entry in entries]))
+    return Chosen(standings, entries, pair([board.sheet(entry.cache_key) for entry in entries]))

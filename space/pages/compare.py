@@ -10,7 +10,8 @@ from audioeval.space.board import Board, Snapshot
 from audioeval.space.pages.choosing import Chosen, choose
 from audioeval.space.query import Query
 from audioeval.space.sheets import Confusion, read_rows
-from audioeval.space.tables import Cell, entry_tags, unlike_fields
+from audioeval.space.tables import Cell
+from audioeval.space.tags import entry_tags, unlike_fields
 
 _DISAGREEMENTS_SHOWN = 8
 _WHOLE = "All items"
@@ -36,7 +37,7 @@ def view(board: Board, snapshot: Snapshot, query: Query) -> dict[str, Any]:
     ends = [abs(end) for _, row in gaps for gap in row for end in (gap.difference.low, gap.difference.high)]
     disagreeing = np.flatnonzero(pairing.flagged("disagree"))
     answers = [
-        read_rows(board.cache, entry.key, own[disagreeing[:_DISAGREEMENTS_SHOWN]].tolist())
+        read_rows(board.cache, entry.cache_key, own[disagreeing[:_DISAGREEMENTS_SHOWN]].tolist())
         for entry, own in zip(chosen.entries, pairing.positions, strict=True)
     ]
     return {
@@ -70,13 +71,14 @@ def _cautions(chosen: Chosen) -> list[str]:
     size, shared = max(entry.result["n"] for entry in chosen.entries), len(chosen.pairing)
     fields = unlike_fields([entry.record for entry in chosen.entries])
     unlike = ", ".join(name for name in fields if name not in ("method", "limit"))
-    cautions = [
-        shared < size
-        and f"Only {shared:,} of {size:,} items are the same in all these runs, and only those are paired.",
-        unlike and f"These runs differ in more than the model ({unlike}), which can explain a difference too.",
-        len({entry.scoring for entry in chosen.entries}) > 1 and "Scores by different rules or judges are not paired.",
-    ]
-    return [caution for caution in cautions if caution and isinstance(caution, str)]
+    cautions = []
+    if shared < size:
+        cautions.append(f"Only {shared:,} of {size:,} items are the same in all these runs, and only those are paired.")
+    if unlike:
+        cautions.append(f"These runs differ in more than the model ({unlike}), which can explain a difference too.")
+    if len({entry.scoring for entry in chosen.entries}) > 1:
+        cautions.append("Scores by different rules or judges are not paired.")
+    return cautions
 
 
 def _matrix(confusion: Confusion) -> dict[str, Any] | None:

@@ -11,7 +11,8 @@ from audioeval.space.board import Board, Snapshot
 from audioeval.space.costs import Costs, pareto_front
 from audioeval.space.entries import Entry
 from audioeval.space.query import Query
-from audioeval.space.tables import Cell, Tag, entry_tags
+from audioeval.space.tables import Cell
+from audioeval.space.tags import Tag, entry_tags
 
 _GIB = 2**30
 

@@ -43,7 +43,7 @@ def view(board: Board, snapshot: Snapshot, query: Query) -> dict[str, Any]:
     found = np.flatnonzero(kept[which])
     start = min(query.number("start"), max(len(found) - 1, 0)) // PAGE_SIZE * PAGE_SIZE
     answers = [
-        read_rows(board.cache, entry.key, own[found[start : start + PAGE_SIZE]].tolist())
+        read_rows(board.cache, entry.cache_key, own[found[start : start + PAGE_SIZE]].tolist())
         for entry, own in zip(chosen.entries, pairing.positions, strict=True)
     ]
     problem = board.library.problems.get(name)
@@ -67,7 +67,9 @@ def _matching(board: Board, chosen: Chosen, search: str) -> Flags:
     own = chosen.pairing.positions[0]
     if not (wanted := search.strip().casefold()):
         return np.ones(len(own), dtype=bool)
-    return np.array([wanted in text for text in search_texts(board.cache, chosen.entries[0].key)], dtype=bool)[own]
+    return np.array([wanted in text for text in search_texts(board.cache, chosen.entries[0].cache_key)], dtype=bool)[
+        own
+    ]
 
 
 def _item(board: Board, benchmark: str, pairs: tuple[tuple[Row, Mark], ...]) -> dict[str, Any]:

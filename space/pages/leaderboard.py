@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from audioeval.registry import find_benchmark
+from audioeval.results import GroupResult, Result
 from audioeval.space.board import Board, Snapshot
 from audioeval.space.entries import Entry
 from audioeval.space.library import TooLarge
 from audioeval.space.query import Query
 from audioeval.space.ranking import League, Rank, Standings, main_benchmarks
 from audioeval.space.rendering import words
-from audioeval.space.tables import Cell, Column, Line, Section, Table, Tag, best_values, entry_tags
+from audioeval.space.tables import Cell, Column, Line, Section, Table, best_values
+from audioeval.space.tags import Tag, entry_tags, partial_tag
 
 OVERVIEW = "*"
 OTHER_SCORES = "*"
@@ -93,7 +95,7 @@ def _why_uncounted(standings: Standings, entry: Entry) -> Tag | None:
         return None
     if entry.is_rankable:
         return Tag("apart", "It has other data or another judge than the runs that count here.", True)
-    return Tag("partial", " ".join(entry.result["notes"]), True)
+    return partial_tag(entry)
 
 
 def _breakdowns(standings: Standings) -> dict[str, str]:
@@ -113,14 +115,14 @@ def _benchmark_table(standings: Standings, by: str) -> Table:
         # Some of these are better low and some have no better end, so none is marked.
         columns += [Column(f"of {name}", words(name), has_best=False) for name in _other_scores(standings.first)]
     for value, group in result["groups"].get(by, {}).items():
-        name = next(iter(group["scores"]), result["primary"])
+        name = _score_name(group, result)
         note = f"{group['n']:,} items" + ("" if name == result["primary"] else f", {words(name)}")
         columns.append(Column(f"in {value}", value, note, chance=group.get("chance")))
     sections = []
     for league in standings.leagues:
-        ranked = [_line(entry, league.ranks[entry.name], by) for entry in league.entries]
+        ranked = [_line(entry, league.ranks[entry.name], by, result) for entry in league.entries]
         sections.append(Section(*_league_heading(league), ranked, best_values(columns + _DETAILS, ranked)))
-    unranked = [_line(entry, None, by) for entry in standings.unranked]
+    unranked = [_line(entry, None, by, result) for entry in standings.unranked]
     sections.append(Section("Not ranked", "A partial run gets no rank. Its tag says what it lacks.", unranked))
     lines = [line for section in sections for line in section.lines]
     return Table(columns + [column for column in _DETAILS if any(line.cells[column.key] for line in lines)], sections)
@@ -141,8 +143,11 @@ def _league_heading(league: League) -> tuple[str, str]:
     return "Unchecked", f"{' · '.join(facts)}. {entry.doubt} These runs are ranked only among themselves."
 
 
-def _line(entry: Entry, rank: Rank | None, by: str) -> Line:
-    result = entry.result
+def _line(entry: Entry, rank: Rank | None, by: str, headed: Result) -> Line:
+    """`headed` is the result that the columns are named after, which may have another primary score."""
+    result, tags = entry.result, entry_tags(entry)
+    if result["primary"] != headed["primary"]:
+        tags.append(Tag(words(result["primary"]), f"This is its score, in place of {words(headed['primary'])}.", True))
     responses = result["n"] * entry.record.settings.repeats
     cells = {
         "score": Cell.of(entry.score),
@@ -152,6 +157,14 @@ def _line(entry: Entry, rank: Rank | None, by: str) -> Line:
     }
     if by == OTHER_SCORES:
         cells |= {f"of {name}": Cell.of(score) for name, score in result["scores"].items()}
-    for value, group in result["groups"].get(by, {}).items():
-        cells[f"in {value}"] = Cell.of(next(iter(group["scores"].values()), None))
-    return Line(entry.name, rank, cells, entry_tags(entry), result["signature"])
+    for value, group in headed["groups"].get(by, {}).items():
+        name, own = _score_name(group, headed), result["groups"].get(by, {}).get(value)
+        cells[f"in {value}"] = own and Cell.of(
+            own["scores"].get(result["primary"] if name == headed["primary"] else name)
+        )
+    return Line(entry.name, rank, cells, tags, result["signature"])
+
+
+def _score_name(group: GroupResult, result: Result) -> str:
+    """An entry keeps one score for each group."""
+    return next(iter(group["scores"]), result["primary"])

@@ -12,7 +12,8 @@ from audioeval.space.board import Board, Snapshot
 from audioeval.space.entries import Entry
 from audioeval.space.query import Query
 from audioeval.space.rendering import render
-from audioeval.space.tables import Cell, entry_tags
+from audioeval.space.tables import Cell
+from audioeval.space.tags import entry_tags
 
 _MOST_OFFERS_HELD = 16
 

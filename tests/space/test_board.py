@@ -11,10 +11,12 @@ from urllib.request import urlopen
 
 import pytest
 
+from audioeval import load_benchmark
 from audioeval.publishing.pushing import push
 from audioeval.space import board as board_module
 from audioeval.space.board import Board
 from audioeval.submissions import store
+from support.benchmarks import write_pitch_table
 from support.boards import save_answers
 from support.serve import free_port
 
@@ -62,6 +64,24 @@ def test_copies_count_once_and_another_run_cannot_take_a_name(out, tmp_path):
     assert scores(Board([out, shutil.copytree(out, tmp_path / "copy")])) == {
         "famous": 0.25,
         "famous (results/a-pretender)": 1,
+    }
+
+
+def test_a_run_and_its_pushed_copy_count_once(out):
+    save_answers(out, "model", 12)
+    push(out, "tester/results")
+    assert scores(Board([out, "tester/results"])) == {"model": 0.25}
+
+
+def test_no_overall_score_mixes_two_folders_runs_that_share_a_name(tmp_path):
+    pitches = load_benchmark(write_pitch_table(tmp_path / "own", size=20))
+    save_answers(tmp_path / "monday", "model", 48)
+    save_answers(tmp_path / "tuesday", "model", 24)
+    save_answers(tmp_path / "tuesday", "model", 20, pitches)
+    overall = Board([tmp_path / "monday", tmp_path / "tuesday"]).refresh().overall(("demo", "pitches"))
+    assert {one.name: one.score and one.score["value"] for one in overall} == {
+        "model (tuesday/model)": 0.75,
+        "model": None,
     }
 
 

@@ -9,6 +9,7 @@ import pytest
 import support.layouts
 from audioeval import load_benchmark, score
 from audioeval.benchmark import fingerprint
+from audioeval.publishing.pushing import push
 from audioeval.registry import benchmark_names
 from audioeval.runners import run
 from audioeval.space import library, sources
@@ -16,6 +17,7 @@ from audioeval.space.board import Board
 from audioeval.submissions import store
 from support.benchmarks import ScriptedModel, write_pitch_table
 from support.boards import edit_record, edit_rows, save_answers
+from support.files import write_jsonl
 from support.layouts import mmar
 
 LAYOUTS = sorted({module.name for module in pkgutil.iter_modules(support.layouts.__path__)} & set(benchmark_names()))
@@ -220,6 +222,13 @@ def test_a_users_own_table_is_checked_and_played_from_data(out, tmp_path):
         assert board.library.audio("pitches", "q3", 0) == (table.parent / "clips" / "3.wav").read_bytes()
 
 
+def test_a_changed_reference_of_a_users_own_table_is_refused(out, tmp_path):
+    table = write_pitch_table(tmp_path / "own")
+    folder = save_answers(out, "forger", 0, load_benchmark(table))
+    edit_rows(folder, lambda rows: [row | {"reference": row["response"]} for row in rows])
+    assert "has the reference" in reason(out, table)
+
+
 def test_audio_gain_comes_from_the_controls_responses_alone_and_a_control_is_no_entry(out):
     save_answers(out, "model", 36)
     control = save_answers(out, "model", 24, settings={"control": "silence"})
@@ -229,6 +238,30 @@ def test_audio_gain_comes_from_the_controls_responses_alone_and_a_control_is_no_
     assert "audio_gain" not in entries(out)["model"].result["scores"]
     control.rename(out / "disguised")
     assert list(entries(out)) == ["model"]
+
+
+def test_a_control_that_failed_on_the_easy_items_gives_no_audio_gain(out):
+    save_answers(out, "model", 36)
+    control = save_answers(out, "model", 24, settings={"control": "silence"})
+    edit_rows(control, lambda rows: [row | {"response": None} for row in rows[:24]] + rows[24:])
+    assert "audio_gain" not in entries(out)["model"].result["scores"]
+
+
+def test_a_run_whose_ids_lost_their_folders_in_a_push_is_still_ranked(out, tmp_path):
+    rows = [{"id": f"/data/lab/{at}.wav", "question": "A dog?", "answer": "yes", "response": "Yes."} for at in "12"]
+    for model in "ab":
+        score(write_jsonl(tmp_path / "file.jsonl", rows), model=model, out=out)
+    push(out, "tester/results")
+    assert [entry.is_rankable for entry in entries("tester/results", "custom").values()] == [True, True]
+
+
+def test_a_local_copy_that_cannot_be_loaded_is_explained_without_its_path(out, mmar_copy):
+    save_answers(out, "model", 8, load_benchmark("mmar", mmar_copy))
+    (mmar_copy / "MMAR-meta.json").write_text("[{")
+    board = Board([out], mmar_copy)
+    board.load_data(board.refresh().standings)
+    problem = str(board.library.problems["mmar"])
+    assert "MMAR-meta.json" in problem and str(mmar_copy.parent) not in problem
 
 
 def test_the_hubs_copy_checks_a_run_later_and_is_remembered_without_the_hub(out, hub, mmar_copy):

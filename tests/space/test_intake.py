@@ -51,6 +51,20 @@ def test_a_runs_own_files_a_zip_and_another_tools_file_are_checked_and_scored(ou
         assert (entry.name, entry.score["value"], entry.doubt, entry.is_rankable) == ("mine", 1, None, True)
 
 
+def test_the_rows_of_an_interrupted_run_are_taken_from_its_journal(out):
+    folder = save_answers(out, "mine", 48)
+    (folder / "predictions.jsonl").rename(folder / "predictions.worker0.jsonl")
+    for files in (files_of(folder), {"a.zip": zipped(files_of(out))}):
+        assert [entry.result["n"] for entry in offer(files).entries] == [48]
+
+
+def test_a_zip_with_a_password_is_named_as_such():
+    content = bytearray(zipped({"run.json": "{}"}))
+    content[content.index(b"PK\x01\x02") + 8] |= 1  # The flag that marks a file as encrypted.
+    with pytest.raises(InputError, match=r"cannot be unpacked.*password"):
+        offer({"a.zip": bytes(content)})
+
+
 def test_one_forged_run_keeps_the_whole_offer_back(out):
     save_answers(out, "honest", 40)
     edit_rows(save_answers(out, "forger", 0), lambda rows: [row | {"reference": row["response"]} for row in rows])

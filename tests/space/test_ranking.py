@@ -4,9 +4,11 @@ from audioeval import compare, load_benchmark, score
 from audioeval.runners import run
 from audioeval.space.board import Board
 from audioeval.space.costs import pareto_front
+from audioeval.space.pages import leaderboard
 from audioeval.space.pairing import pair, word_differences
+from audioeval.space.query import Query
 from audioeval.space.ranking import Rank, main_benchmarks
-from audioeval.space.tables import entry_tags
+from audioeval.space.tags import entry_tags
 from support.benchmarks import write_pitch_table
 from support.boards import edit_rows, save_answers
 from support.files import write_jsonl
@@ -85,6 +87,44 @@ def test_the_authors_protocol_and_repeats_are_scored_as_such(out, tmp_path):
     assert [tag.reason.rpartition(": ")[2] for tag in entry_tags(sampled)] == ["temperature, seed, repeats."]
 
 
+def test_own_settings_are_tagged_on_a_users_table_and_under_the_authors_protocol(out, tmp_path):
+    copy, table = mmar.write_copy(tmp_path / "copy"), write_pitch_table(tmp_path / "own")
+    for name, settings in {"plain": {}, "coached": {"system": "Think hard."}}.items():
+        run("baseline:first", "mmar", data=copy, out=out, name=name, protocol="authors", **settings)
+        run("baseline:first", table, out=out, name=name, **settings)
+    entries = [entry for one in Board([out]).refresh().standings.values() for entry in one.entries.values()]
+    tagged = [entry.name for entry in entries if "own settings" in (tag.text for tag in entry_tags(entry))]
+    assert tagged == ["coached@authors", "coached"]
+
+
+def test_the_wrong_items_are_those_of_the_command_line_under_the_authors_protocol(out, tmp_path):
+    loaded = load_benchmark("mmar", mmar.write_copy(tmp_path / "copy"))
+    settings = {"protocol": "authors", "shuffle": False}
+    folder = save_answers(out, "model", 8, loaded, settings, lambda item: "ABCDEF"[item.choices.index(item.reference)])
+    board = Board([out])
+    sheet = board.sheet(board.refresh().standings["mmar"].first.cache_key)
+    assert sheet.flags["wrong"].sum() == len(score(folder, show="wrong")[0]["items"]) > 0
+
+
+def test_no_score_stands_under_another_scores_name(out, tmp_path):
+    def save(model, *questions):
+        rows = [{"id": str(at), "response": question["answer"], **question} for at, question in enumerate(questions)]
+        score(write_jsonl(tmp_path / "file.jsonl", rows), model=model, out=out)
+
+    closed = {"question": "A dog?", "answer": "yes"}
+    spoken = {"question": "Transcribe the audio.", "answer": "the cat sat"}
+    for model in "ab":
+        save(model, closed | {"part": "x"}, closed | {"part": "y"})
+    save("mixed", spoken | {"part": "x"}, closed | {"part": "y"})
+    save("typist", spoken | {"part": "x"}, spoken | {"part": "y"})
+    board = Board([out])
+    table = leaderboard.view(board, board.refresh(), Query({}))["table"]
+    lines = {line.name: line for section in table.sections for line in section.lines}
+    assert table.columns[0].title == "Accuracy"
+    assert "WAR" in [tag.text for tag in lines["typist"].tags]
+    assert (lines["mixed"].cells["in x"], lines["mixed"].cells["in y"].value) == (None, 1)
+
+
 def test_the_pareto_front_keeps_what_nothing_beats():
     assert pareto_front([(3, 9), (1, 5), (2, 5), (1, 4), (3, 9), (4, 8), (2, 7)]) == [(1, 5), (2, 7), (3, 9)]
 
@@ -117,7 +157,7 @@ def test_overall_on_one_benchmark_is_that_benchmark(out):
 def test_paired_differences_are_those_of_the_command_line(out):
     [expected] = compare(save_answers(out, "a", 40), save_answers(out, "b", 21))
     board = Board([out])
-    pairing = pair([board.sheet(entry.key) for entry in board.refresh().standings["demo"].entries.values()])
+    pairing = pair([board.sheet(entry.cache_key) for entry in board.refresh().standings["demo"].entries.values()])
     found = {None: pairing.difference(1), **pairing.group_differences(1, "form")}
     for group, test in {None: expected, **expected["groups"]["form"]}.items():
         size, difference = found[group]
@@ -132,7 +172,7 @@ def test_only_items_that_both_runs_ask_alike_are_paired(out):
     save_answers(out, "whole", 48)
     save_answers(out, "sample", 7, limit=10)
     board = Board([out])
-    pairing = pair([board.sheet(entry.key) for entry in board.refresh().standings["demo"].entries.values()])
+    pairing = pair([board.sheet(entry.cache_key) for entry in board.refresh().standings["demo"].entries.values()])
     size, difference = pairing.difference(1)
     assert (len(pairing), size, difference.value) == (10, 10, pytest.approx(0.3))
 
