@@ -1,7 +1,7 @@
 """The two records that flow through the package: an item to ask, and the row that holds its response."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 Kind = Literal["choice", "yes_no", "short_answer", "transcription", "open"]
@@ -69,11 +69,21 @@ class Row:
     @classmethod
     def of(cls, item: Item, **outcome: Any) -> "Row":
         """The row for `item`, with the fields that a run or an import adds."""
-        return cls(**_item_fields(item), **outcome)
+        return cls(
+            id=item.id,
+            clip=item.clip,
+            kind=item.kind,
+            question=item.question,
+            choices=item.choices,
+            reference=item.reference,
+            groups=item.groups,
+            meta=item.meta,
+            **outcome,
+        )
 
     def answering(self, item: Item) -> "Row":
         """This response with the reference, groups and other facts that `item` has now."""
-        return replace(self, **_item_fields(item))
+        return Row.of(item, **{name: getattr(self, name) for name in _OUTCOME_FIELDS})
 
     @property
     def failed(self) -> bool:
@@ -85,14 +95,4 @@ class Row:
         return self.response or ""
 
 
-def _item_fields(item: Item) -> dict[str, Any]:
-    return {
-        "id": item.id,
-        "clip": item.clip,
-        "kind": item.kind,
-        "question": item.question,
-        "choices": item.choices,
-        "reference": item.reference,
-        "groups": item.groups,
-        "meta": item.meta,
-    }
+_OUTCOME_FIELDS = [each.name for each in fields(Row) if not hasattr(Item, each.name)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from audioeval.benchmark import Benchmark, DataRecord, LoadedBenchmark, fingerprint
+from audioeval.collector import collector_paused
 from audioeval.custom import CUSTOM, open_custom
 from audioeval.data.source import Source
 from audioeval.items import Item
@@ -45,6 +46,7 @@ def load_benchmarks(
     return benchmarks
 
 
+@collector_paused()
 def load_with_faults(
     name: PathLike, data: PathLike | None = None, columns: ColumnNames | None = None
 ) -> tuple[LoadedBenchmark, list[str]]:
@@ -168,7 +170,7 @@ def item_faults(label: str, items: Sequence[Item]) -> list[str]:
 def _fault(item: Item) -> str | None:
     if item.kind == "choice" and not 2 <= len(item.choices) <= MOST_OPTIONS:
         return f"it has {len(item.choices)} options, but a choice needs 2 to {MOST_OPTIONS}"
-    allowed = {"choice": item.choices, "yes_no": ("yes", "no")}.get(item.kind)
+    allowed = item.choices if item.kind == "choice" else ("yes", "no") if item.kind == "yes_no" else ()
     if allowed and item.reference is not None and item.reference not in allowed:
         return f"its answer {item.reference!r:.80} is not one of {list(allowed)!r:.200}"
     return None

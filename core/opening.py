@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from audioeval.collector import collector_paused
 from audioeval.importing import import_predictions
 from audioeval.loading import ColumnNames, PathLike, resolve_benchmark, trust_task
 from audioeval.metrics.rules.errors import InputError
@@ -15,6 +16,7 @@ from audioeval.submissions.store import PREDICTIONS, RECORD, Submission, read_re
 from audioeval.tasks.finding import task_file
 
 
+@collector_paused()
 def open_submissions(
     path: PathLike,
     benchmark: str | None = None,

@@ -1,8 +1,10 @@
 """`score`: results from saved responses, and saving what a judge adds to them."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from audioeval.collector import collector_paused
 from audioeval.graded import Graded, grade
 from audioeval.grading import JudgeLike, Judging, make_judging
 from audioeval.inspecting import Filter, shown_items
@@ -38,19 +40,26 @@ def score(
     `show` adds the "unparsed", "wrong", "disputed" or "errors" items to each result.
     """
     judging = make_judging(judge, judge_all)
-    results = Results()
-    for submission in open_submissions(path, benchmark, data, model, columns, kind):
-        graded = grade_and_keep(submission, judging, out)
-        results.append(summarise(graded))
-        if out is None and named_repo(path):
-            results[-1].pop("folder", None)  # It is in the Hub's cache, where nothing is saved.
-            if judging and graded.record.judge:
-                results[-1]["notes"].append(
-                    "A fetched dataset is never written to. Add --out DIR to keep new verdicts."
-                )
-        if show:
-            results[-1]["items"] = shown_items(graded, show)
-    return results
+    # A judge's client or model does leave cycles behind.
+    with nullcontext() if judging else collector_paused():
+        return Results(
+            _result(submission, judging, out, show, in_hub_cache=out is None and bool(named_repo(path)))
+            for submission in open_submissions(path, benchmark, data, model, columns, kind)
+        )
+
+
+def _result(
+    submission: Submission, judging: Judging | None, out: PathLike | None, show: Filter | None, in_hub_cache: bool
+) -> Result:
+    graded = grade_and_keep(submission, judging, out)
+    result = summarise(graded)
+    if in_hub_cache:
+        result.pop("folder", None)
+        if judging and graded.record.judge:
+            result["notes"].append("A fetched dataset is never written to. Add --out DIR to keep new verdicts.")
+    if show:
+        result["items"] = shown_items(graded, show)
+    return result
 
 
 def grade_and_keep(submission: Submission, judging: Judging | None, out: PathLike | None = None) -> Graded:

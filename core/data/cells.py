@@ -38,8 +38,10 @@ def cell_text(cell: Any) -> str:
 
 def cell_list(cell: Any) -> list[Any] | None:
     """A list, whether stored as one or spelt out as JSON or by pandas. None for any other cell."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-        cell = _literal(cell.strip())
+    if isinstance(cell, str):
+        cell = _literal(cell.strip()) if cell.lstrip().startswith(("[", "{")) else None
+    if cell is None:
+        return None
     if isinstance(cell, dict):  # Keys such as "A" and "B" give the order, whichever is written first.
         return [cell[key] for key in (sorted(cell, key=str) if all(len(str(key)) == 1 for key in cell) else cell)]
     return list(cell) if isinstance(cell, list | tuple) else None
@@ -61,6 +63,8 @@ def _literal(text: str) -> Any:
 
 def cell_choices(cell: Any) -> tuple[str, ...]:
     """A cell's options as bare text. An empty cell gives none."""
+    if cell is None:
+        return ()
     options = cell if isinstance(cell, list) else cell_list(cell)
     if options is None and (text := cell_text(cell)):
         options = _split_options(text)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from string import ascii_lowercase
 
 from audioeval.data.cells import cell_text
@@ -10,6 +11,7 @@ from audioeval.data.kinds import named_kind
 from audioeval.data.tables import Table, column_key
 from audioeval.metrics.rules.errors import InputError
 
+TRANSCRIPT_NAMES = ("hypothesis", "hyp", "pred_text")
 # The names in each inner tuple are equally good, and earlier tuples are better.
 SYNONYMS: dict[str, tuple[tuple[str, ...], ...]] = {
     "id": (("id",), ("item_id", "question_id", "uniq_id", "uid", "qid"), ("sample_id", "utt_id", "utterance_id")),
@@ -36,7 +38,7 @@ SYNONYMS: dict[str, tuple[tuple[str, ...], ...]] = {
         ("response",),
         ("model_output", "model_response"),
         ("model_prediction", "answer_prediction", "prediction", "predictions", "pred", "output", "model_answer"),
-        ("hypothesis", "hyp", "pred_text"),
+        TRANSCRIPT_NAMES,
     ),
 }
 HEADERS = [name for ranks in SYNONYMS.values() for names in ranks for name in names]
@@ -52,6 +54,11 @@ class Columns:
     roles: dict[str, str]
     options: list[str]
     groups: list[str]
+
+    @cached_property
+    def has_bare_questions(self) -> bool:
+        """Whether the question column is named so. Any other may hold whole prompts, worded anyhow and with options."""
+        return column_key(self.roles.get("question")) == "question"
 
 
 def headers_for(chosen: Mapping[str, str] | None) -> list[str]:
@@ -72,7 +79,7 @@ def find_columns(table: Table, required: Collection[str], chosen: Mapping[str, s
     names, chosen = table.columns, chosen or {}
     if unknown := [role for role in chosen if role not in SYNONYMS]:
         raise InputError(f"--column {unknown[0]}=... names no role. The roles are {', '.join(SYNONYMS)}.")
-    roles = {role: _chosen_column(table, names, column) for role, column in chosen.items() if column != NO_COLUMN}
+    roles = {role: _chosen_column(table, column) for role, column in chosen.items() if column != NO_COLUMN}
     for role in SYNONYMS:
         free = [name for name in names if name not in roles.values()]
         column = None if role in chosen else _usual_column(table, free, role)
@@ -91,11 +98,10 @@ def find_columns(table: Table, required: Collection[str], chosen: Mapping[str, s
     return Columns(roles, options, [name for name in others if _can_group(table, name)])
 
 
-def _chosen_column(table: Table, names: list[str], column: str) -> str:
-    for name in (column, *names):
-        if column_key(name) == column_key(column) and name in names:
-            return name
-    raise InputError(f"{table.name} has no column {column!r}. It has {names!r:.400}.")
+def _chosen_column(table: Table, name: str) -> str:
+    if (column := table.column_named(name)) is None:
+        raise InputError(f"{table.name} has no column {name!r}. It has {table.columns!r:.400}.")
+    return column
 
 
 def _usual_column(table: Table, names: list[str], role: str) -> str | None:

@@ -14,12 +14,12 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 _ALIASES = {"multiple_choice": "choice", "mcq": "choice", "asr": "transcription", "open_ended": "open"}
 # JSON's true and false count, and so do the TRUE and FALSE that a spreadsheet makes of them.
 _YES_NO = {"yes": "yes", "no": "no", "true": "yes", "false": "no", "是": "yes", "否": "no"}
-_TRANSCRIBE = re.compile(r"\btranscribe\b|转写|转录", re.IGNORECASE)
+_TRANSCRIPT_WORD = re.compile("transcri|转")  # It spares most questions the slower search.
 _WANTS_TRANSCRIPT = re.compile(
-    r"\b(?:provide|give(?: me)?|write|produce|generate|what is|what's) (?:an?|the) (?:\w+ )?transcript(?:ion)?\b",
-    re.IGNORECASE,
+    r"\btranscribe\b|转写|转录|"
+    r"\b(?:provide|give(?: me)?|write|produce|generate|what is|what's) (?:an?|the) (?:\w+ )?transcript(?:ion)?\b"
 )
-_WANTS_A_THING = re.compile(r"(?:which|what|who|how many)\b", re.IGNORECASE)
+_WANTS_A_THING = re.compile(r"(?:which|what|who|how many)\b")
 # In the scripts that have no spaces, a word is about two characters.
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _MOST_SHORT_WORDS = 4
@@ -39,9 +39,10 @@ def yes_or_no(answer: str) -> str | None:
 
 def evident_kind(question: str, answer: str) -> Kind:
     """The kind of a question that has no options."""
-    if (_TRANSCRIBE.search(question) or _WANTS_TRANSCRIPT.search(question)) and "translat" not in question.casefold():
+    asked = question.casefold()
+    if _TRANSCRIPT_WORD.search(asked) and _WANTS_TRANSCRIPT.search(asked) and "translat" not in asked:
         return "transcription"
-    if yes_or_no(answer) and not (_WANTS_A_THING.match(question) and "yes" not in question.casefold()):
+    if yes_or_no(answer) and not (_WANTS_A_THING.match(asked) and "yes" not in asked):
         return "yes_no"
     return "short_answer" if is_short(answer) else "open"
 

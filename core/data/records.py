@@ -56,15 +56,28 @@ class RecordReader:
             raise self.fault(index, error) from None
 
     def fault(self, index: int, problem: object) -> InputError:
-        column = self.columns.roles.get("id")
-        named = f" (id {self.table.records[index].get(column)!r:.60})" if column else ""
+        item_id = self.table.records[index].get(self.columns.roles["id"]) if "id" in self.columns.roles else None
+        named = "" if item_id in (None, "") else f" (id {item_id!r:.60})"
         return InputError(f"{self.table.where(index)}{named}, {problem}.")
 
     def id(self, index: int) -> str:
         """The row's own id, or else its place among the rows."""
-        if "id" not in self.columns.roles:
-            return str(index + 1)
-        return normalize("NFC", self.read(self.table.records[index], "id", _filled))
+        return self.read(self.table.records[index], "id", _id) if "id" in self.columns.roles else str(index + 1)
+
+    def ids(self) -> list[str]:
+        if "id" in self.columns.roles:
+            return self.column("id", _id)
+        return list(map(str, range(1, len(self.table.records) + 1)))
+
+    def column(self, role: str, read: Callable[[Any], Value]) -> list[Value]:
+        """Every row's cell for a role, or an error that names the first faulty row."""
+        column, values = self.columns.roles[role], []
+        try:
+            for record in self.table.records:
+                values.append(read(record.get(column)))
+        except InputError as error:
+            raise self.fault(len(values), f"column {column!r}: {error}") from None
+        return values
 
     def read(self, record: Record, role: str, read: Callable[[Any], Value]) -> Value:
         column = self.columns.roles.get(role)
@@ -139,7 +152,7 @@ class RecordReader:
         """The question and its options, which are taken out of the question if its answer is one of those in it."""
         question = self.read(record, "question", _filled) if "question" in self.columns.roles else ""
         choices = self.choices(record)
-        if choices and self.columns.roles.get("question") != "question":  # A whole prompt repeats the options.
+        if choices and not self.columns.has_bare_questions:
             inline = inline_options(question)
             return (inline.question if inline and inline.choices == choices else question), choices
         if not choices and kind in (None, "choice") and (inline := inline_options(question)):
@@ -185,6 +198,10 @@ def _path(cell: Any) -> str:
     if "\0" in path:
         raise InputError(f"{path!r:.80} is not a path")
     return path.replace("\\", "/")
+
+
+def _id(cell: Any) -> str:
+    return normalize("NFC", _filled(cell))
 
 
 def _group_value(cell: Any) -> str:

@@ -11,10 +11,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from audioeval import limits
 from audioeval.metrics.rules.errors import InputError
@@ -47,9 +49,14 @@ class Table:
         limits.check_rows(name, len(records), len(table.columns))
         return table
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self.records)))
+
+    def column_named(self, name: str) -> str | None:
+        """The table's own spelling of a column's name, if it has that column."""
+        spellings = (column for column in self.columns if column_key(column) == column_key(name))
+        return name if name in self.columns else next(spellings, None)
 
     def require(self, *columns: str) -> "Table":
         """This table, or an error that names the columns that it, or one of its rows, lacks, and those that it has."""
@@ -106,7 +113,7 @@ def read_table(path: Path, headers: Collection[str] = ()) -> Table:
                 return _read_json_table(path, file)
             from audioeval.data.delimited import read_delimited
 
-            return _from_grid(path, read_delimited(path, file.read(), known), known)
+            return _from_grid(path, read_delimited(path, file, known), known)
 
 
 def read_json(path: Path) -> Any:
@@ -175,22 +182,28 @@ def _read_json_table(path: Path, file: io.TextIOWrapper) -> Table:
 
 def _read_json_lines(path: Path, lines: Iterable[str]) -> Table:
     objects, numbers = [], []
-    shapes: dict[tuple[str, ...], tuple[str, ...]] = {}
     for number, line in enumerate(lines, start=1):
         if not line.isspace():
-            try:
-                record = json.loads(line)
-            except json.JSONDecodeError as error:
-                raise _not_json(path, number, error) from None
-            if isinstance(record, dict):  # Each line's own copy of the keys would take a third of the memory.
-                keys = tuple(record)
-                record = dict(zip(shapes.setdefault(keys, keys), record.values(), strict=True))
-            objects.append(record)
+            objects.append(_parse_line(path, number, line))
             numbers.append(number)
             limits.check_rows(path, len(numbers))
             if line.count("[") + line.count("{") > limits.MOST_LEVELS:
                 limits.check_nesting(f"{path}, line {number},", objects[-1:])
     return Table.of(path, objects, numbers)
+
+
+def _parse_line(path: Path, number: int, line: str) -> Any:
+    """pydantic's parser shares repeated keys and values among the lines, which halves their time and memory.
+
+    It refuses half of an emoji, as a response that was cut off can end with, so Python's own has the last word.
+    """
+    try:
+        return from_json(line)
+    except ValueError:
+        try:
+            return json.loads(line)
+        except json.JSONDecodeError as error:
+            raise _not_json(path, number, error) from None
 
 
 def _parse_document(path: Path, text: str) -> Any:
@@ -217,16 +230,16 @@ def _from_grid(path: Path, grid: Grid, known: set[str]) -> Table:
         return Table.of(path, [])
     top = max(range(min(len(grid), HEADER_SEARCH_ROWS)), key=lambda row: header_likeness(grid[row], known))
     header = [str(cell).strip() for cell in grid[top]]
+    limits.check_rows(path, len(grid) - top - 1, len(header))
     if repeated := [name for name, uses in Counter(header).items() if name and uses > 1]:
         raise InputError(f"{path} has two columns named {repeated[0]!r:.80}. Rename or remove one.")
-    limits.check_rows(path, len(grid) - top - 1, len(header))
-    empty = dict.fromkeys(header, "")
-    records, numbers = [], []
+    records, numbers, empty = [], [], dict.fromkeys(header, "")
     for number, cells in enumerate(grid[top + 1 :], start=top + 2):
-        record = empty | dict(zip(header, cells, strict=False))
+        record = empty.copy()
+        record.update(zip(header, cells, strict=False))
         record.pop("", None)
         # Files that were joined end to end repeat their header.
-        if cells != grid[top] and any(str(cell).strip() for cell in record.values()):
+        if cells != grid[top] and "".join(map(str, record.values())).strip():
             records.append(record)
             numbers.append(number)
     return Table.of(path, records, numbers)

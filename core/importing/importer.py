@@ -7,16 +7,15 @@ from pathlib import Path
 
 from audioeval.benchmark import LoadedBenchmark
 from audioeval.custom import CUSTOM, local_clip, read_own_table
-from audioeval.data.cells import cell_text
 from audioeval.data.columns import NO_COLUMN, find_columns, headers_for, unwrapped
 from audioeval.data.kinds import KINDS, named_kind
 from audioeval.data.records import RecordReader
 from audioeval.data.tables import SUFFIXES, Table, column_key, read_table, table_stem, table_suffix
 from audioeval.importing import air_bench, au_harness, audiobench, lmms_eval, mmau, plain, sakura
-from audioeval.importing.joining import as_shown, matched_by_clip, matched_by_id, row_ids
+from audioeval.importing.joining import as_shown, matched_by_clip, matched_by_id
 from audioeval.importing.log import Log
 from audioeval.importing.own_items import load_items, read_items, without_questions
-from audioeval.importing.responses import responses_by_id
+from audioeval.importing.responses import prompts_by_id, responses_by_id
 from audioeval.items import Item, Kind, Row
 from audioeval.loading import ColumnNames, PathLike, load_benchmark, resolve_benchmark
 from audioeval.metrics.rules.errors import InputError
@@ -92,13 +91,13 @@ def _alone(path: Path, log: Log, reader: RecordReader, name: str | None) -> Subm
         label = f"custom-{label}" if find_benchmark(label.partition(":")[0]) else label
     if "answer" not in reader.columns.roles and not log.is_question_file:
         raise InputError(f"{path} has no answers to score against. Pass --benchmark NAME, or --column answer=NAME.")
-    ids = row_ids(reader)
+    ids = reader.ids()
     responses = responses_by_id(reader, ids)
     if log.is_question_file:
         loaded = load_items(path, label, benchmark, subset)
     else:
         loaded = read_items(reader, label, benchmark, subset)
-    return _submission(path, log, loaded, loaded.items, responses, _prompts(reader, ids))
+    return _submission(path, log, loaded, loaded.items, responses, prompts_by_id(reader, ids))
 
 
 def _can_join(log: Log, reader: RecordReader) -> bool:
@@ -126,11 +125,12 @@ def _joined(path: Path, log: Log, reader: RecordReader, loaded: LoadedBenchmark)
         matched = matched_by_clip(reader, loaded)
     ids = [item.id for item in matched]
     responses = responses_by_id(reader, ids)
-    shown = dict(zip(ids, as_shown(reader, matched, loaded.name), strict=True))
-    items = [shown[item.id] for item in loaded if item.id in shown]
-    shuffle = any(shown[item.id].choices != item.choices for item in matched)
+    shown = as_shown(reader, matched, loaded.name)
+    shuffle = any(theirs.choices != ours.choices for theirs, ours in zip(shown, matched, strict=True))
+    by_id = dict(zip(ids, shown, strict=True))
+    items = [item for ours in loaded if (item := by_id.get(ours.id))]
     # Beside the benchmark's own text, a tool's normalised responses need our normaliser like any others.
-    submission = _submission(path, replace(log, meta={}), loaded, items, responses, _prompts(reader, ids))
+    submission = _submission(path, replace(log, meta={}), loaded, items, responses, prompts_by_id(reader, ids))
     return replace(submission, record=replace(submission.record, settings=Settings(shuffle=shuffle)))
 
 
@@ -150,11 +150,6 @@ def _held_by(table: Table, columns: ColumnNames, held: bool = True) -> dict[str,
     return {role: name for role, name in columns.items() if (role == "response" or column_key(name) in keys) == held}
 
 
-def _prompts(reader: RecordReader, ids: list[str]) -> dict[str, str]:
-    prompts = (record.get("prompt") for record in reader.table.records)
-    return {item_id: cell_text(prompt) for item_id, prompt in zip(ids, prompts, strict=True) if isinstance(prompt, str)}
-
-
 def _submission(
     path: Path,
     log: Log,
@@ -166,8 +161,10 @@ def _submission(
     rows = []
     for item in items:
         row = Row.of(item, prompt=prompts.get(item.id), response=responses.get(item.id))
-        row.error = "The file has no response." if row.failed else None
-        row.meta = row.meta | log.meta if log.meta else row.meta
+        if row.failed:
+            row.error = "The file has no response."
+        if log.meta:
+            row.meta = row.meta | log.meta
         rows.append(row)
     record = RunRecord(
         model=storable(log.model or table_stem(path)),

@@ -13,26 +13,16 @@ from audioeval.data.cells import cell_text
 from audioeval.data.inline_options import inline_options
 from audioeval.data.kinds import yes_or_no
 from audioeval.data.records import RecordReader
-from audioeval.data.tables import Record, column_key
+from audioeval.data.tables import Record
 from audioeval.items import Clip, Item
 from audioeval.metrics.rules.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
-def row_ids(reader: RecordReader) -> list[str]:
-    ids = []
-    for index in range(len(reader.table.records)):
-        try:
-            ids.append(reader.id(index))
-        except InputError as error:
-            raise InputError(f"{reader.table.where(index)}, {error}.") from None
-    return ids
-
-
 def matched_by_id(reader: RecordReader, loaded: LoadedBenchmark) -> tuple[RecordReader, list[Item]]:
     """The rows that have an item, and each one's item. Others may answer what the benchmark leaves out as faulty."""
-    ids, items = row_ids(reader), {normalize("NFC", item.id): item for item in loaded}
+    ids, items = reader.ids(), {normalize("NFC", item.id): item for item in loaded}
     unknown = list(dict.fromkeys(item_id for item_id in ids if item_id not in items))
     if len(unknown) > sum(loaded.data.excluded.values()) or len(unknown) == len(set(ids)):
         raise InputError(
@@ -79,10 +69,9 @@ def as_shown(reader: RecordReader, items: list[Item], label: str) -> list[Item]:
     if not (reader.columns.options or reader.columns.roles.keys() & {"question", "choices", "answer"}):
         return items
     shown, differences = [], []
-    has_question = column_key(reader.columns.roles.get("question")) == "question"  # A prompt can be worded anyhow.
     for index, (record, item) in enumerate(zip(reader.table.records, items, strict=True)):
         try:
-            shown.append(_as_shown(reader, record, item, has_question))
+            shown.append(_as_shown(reader, record, item))
         except InputError as error:
             differences.append(reader.fault(index, error))
     if differences:
@@ -93,9 +82,9 @@ def as_shown(reader: RecordReader, items: list[Item], label: str) -> list[Item]:
     return shown
 
 
-def _as_shown(reader: RecordReader, record: Record, item: Item, has_question: bool) -> Item:
+def _as_shown(reader: RecordReader, record: Record, item: Item) -> Item:
     question = reader.read(record, "question", cell_text)
-    if has_question and question != item.question:
+    if reader.columns.has_bare_questions and question != item.question:
         theirs, ours = _words(question), _words(item.question)
         if theirs not in ours and ours not in theirs:
             raise InputError(f"asks {question!r:.80}, not {item.question!r:.80}")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from audioeval.data.tables import Table
+from audioeval.data.tables import Table, table_suffix
 from audioeval.importing.log import Log
 from audioeval.metrics.rules.errors import InputError
 
@@ -18,7 +18,8 @@ def read(path: Path, table: Table) -> Log | None:
     if not {"audio_id", "task", "difficulty"} <= columns:
         return None
     # The authors' file has the options as a list, and lmms-eval's copy as a JSON string.
-    if path.suffix == ".json" and isinstance(first.get("choices"), str) and not columns & {"answer", "model_output"}:
+    has_spelt_options = table_suffix(path) == ".json" and isinstance(first.get("choices"), str)
+    if has_spelt_options and not columns & {"answer", "model_output"}:
         raise InputError(
             f"{path} is lmms-eval's submission, whose predictions are parsed or picked at random. "
             "Give its _samples_ file, which has the raw responses."

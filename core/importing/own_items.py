@@ -6,7 +6,7 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from audioeval.benchmark import Benchmark, LoadedBenchmark
-from audioeval.data.columns import Columns
+from audioeval.data.columns import TRANSCRIPT_NAMES, Columns
 from audioeval.data.kinds import are_transcripts, is_short, yes_or_no
 from audioeval.data.records import RecordReader
 from audioeval.data.source import Source
@@ -59,7 +59,7 @@ def without_questions(table: Table, columns: Columns, kind: Kind | None) -> tupl
 
 def _evident_kind(table: Table, response_column: str | None, answers: list[str]) -> Kind | None:
     """None leaves it to each row, which is then a yes/no question or has a short answer."""
-    if column_key(response_column) in ("hypothesis", "hyp", "pred_text"):
+    if column_key(response_column) in TRANSCRIPT_NAMES:
         return "transcription"
     if all(yes_or_no(answer) or is_short(answer) for answer in set(answers)):
         return None

@@ -1,10 +1,9 @@
-"""The raw response in each row of a file."""
+"""The raw response in each row of a file, and the prompt that it answers."""
 
 from typing import Any
 
 from audioeval.data.cells import cell_text
 from audioeval.data.records import RecordReader
-from audioeval.data.tables import Record
 from audioeval.limits import response_fault
 from audioeval.metrics.rules.errors import InputError
 from audioeval.submissions.store import storable
@@ -13,11 +12,7 @@ from audioeval.submissions.store import storable
 def responses_by_id(reader: RecordReader, ids: list[str]) -> dict[str, str | None]:
     """None is a failed item. A repeated row or a retry is harmless, but two responses to one id are not."""
     responses: dict[str, str | None] = {}
-    for index, (item_id, record) in enumerate(zip(ids, reader.table.records, strict=True)):
-        try:
-            response = _response(reader, record)
-        except InputError as error:
-            raise reader.fault(index, error) from None
+    for index, (item_id, response) in enumerate(zip(ids, _responses(reader), strict=True)):
         if (earlier := responses.get(item_id)) is None:
             responses[item_id] = response
         elif response not in (None, earlier):
@@ -29,10 +24,22 @@ def responses_by_id(reader: RecordReader, ids: list[str]) -> dict[str, str | Non
     return responses
 
 
-def _response(reader: RecordReader, record: Record) -> str | None:
-    response = reader.read(record, "response", _raw)
+def prompts_by_id(reader: RecordReader, ids: list[str]) -> dict[str, str]:
+    if (column := reader.table.column_named("prompt")) is None:
+        return {}
+    prompts = (record.get(column) for record in reader.table.records)
+    return {item_id: cell_text(prompt) for item_id, prompt in zip(ids, prompts, strict=True) if isinstance(prompt, str)}
+
+
+def _responses(reader: RecordReader) -> list[str | None]:
+    responses = reader.column("response", _raw)
+    if (column := reader.table.column_named("error")) is None:
+        return responses
     # A CSV cannot hold null, so there a failed item is an empty response beside an error.
-    return None if response == "" and record.get("error") else response
+    return [
+        None if response == "" and record.get(column) else response
+        for response, record in zip(responses, reader.table.records, strict=True)
+    ]
 
 
 def _raw(cell: Any) -> str | None:

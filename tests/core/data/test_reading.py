@@ -1,5 +1,6 @@
 """What the reader makes of cells and columns that could mean more than one thing."""
 
+import csv
 import datetime
 import json
 from unicodedata import normalize
@@ -162,17 +163,32 @@ def test_rows_can_be_wrapped_in_an_object(tmp_path):
     assert len(load_benchmark(tmp_path / "t.json")) == 2
 
 
-def test_a_stray_quotation_mark_swallows_no_rows(text_table):
-    text = 'id\tresponse\n1\t"Go\n2\t"Stop," she said\n'
-    assert [row["response"] for row in text_table("t.tsv", text)] == ['"Go', '"Stop," she said']
+@pytest.mark.parametrize("between", [0, 20_000])
+def test_a_stray_quotation_mark_swallows_no_rows(text_table, between):
+    text = 'id\tresponse\n1\t"Go\n' + "2\tA dog barks\n" * between + '3\t"Stop," she said\n'
+    responses = [row["response"] for row in text_table("t.tsv", text)]
+    assert responses == ['"Go', *["A dog barks"] * between, '"Stop," she said']
     with pytest.raises(InputError, match="row 2, has a quotation mark"):
-        text_table("t.csv", 'id,response\n1,"Go\n2,a "dog" barks\n')
+        text_table("t.csv", 'id,response\n1,"Go\n' + "2,A dog barks\n" * between + '3,a "dog" barks\n')
 
 
 def test_a_cell_is_read_whole(text_table):
-    long = "a, b\n" * 40_000
+    long, usual_limit = "a, b\n" * 40_000, csv.field_size_limit()
     rows = text_table("t.csv", f'id, response\n1,a\0b\n2, "{long}"\n')
-    assert [row["response"] for row in rows] == ["ab", long]
+    assert [row["response"] for row in rows] == ["a\0b", long]
+    assert csv.field_size_limit() == usual_limit < len(long)
+
+
+def test_a_line_of_json_is_read_as_python_reads_it(text_table):
+    lines = [r'{"id": 1, "response": "Yes \ud83d"}', '{"id": 12345678901234567890123, "response": -Infinity, "n": 1e3}']
+    assert text_table("t.jsonl", "\n".join(lines)) == [json.loads(line) for line in lines]
+
+
+@pytest.mark.parametrize("column", ["question", "Question", " QUESTION "])
+def test_the_case_of_a_columns_name_changes_no_question(tmp_path, column):
+    row = {"audio": "a.wav", column: "Which? (a) dog (b) cat (c) hen", "choices": PETS, "answer": "dog"}
+    [item] = load_benchmark(write_jsonl(tmp_path / "t.jsonl", [row]))
+    assert item.question == row[column]
 
 
 def workbook(path, **sheets):

@@ -1,5 +1,6 @@
 """Files of predictions that no particular tool wrote."""
 
+import gc
 import gzip
 import json
 import subprocess
@@ -96,6 +97,7 @@ def test_missing_ids_make_the_result_incomplete(table, save):
         ("nan.jsonl", [*RESPONSES[::2], {"id": "007", "response": float("nan")}], 1, 0),
         ("no-key.jsonl", [*RESPONSES[::2], {"id": "007"}], 1, 0),
         ("error.csv", "id,response,error\n3,None,\n007,,timed out\né,Yes,\n", 1, 0),
+        ("titled.csv", "ID,Response,Error\n3,None,\n007,,timed out\né,Yes,\n", 1, 0),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -190,3 +192,15 @@ def test_scoring_json_loads_no_heavy_library(save):
     path = save([QUESTIONS[0] | {"response": "B"}])
     loaded = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True).stdout
     assert not {"pandas", "pyarrow", "torch", "datasets", "openpyxl"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("switch", [gc.enable, gc.disable])
+def test_the_cycle_collector_is_left_as_it_was_found(table, save, switch):
+    switch()
+    try:
+        score(save(RESPONSES), str(table))
+        with pytest.raises(InputError):
+            score(save("not JSON"), str(table))
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()
