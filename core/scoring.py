@@ -1,6 +1,7 @@
 """From graded rows to a result: scores with intervals, overall and by group, and all that qualifies them."""
 
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 
@@ -18,13 +19,15 @@ _ROUNDING_S = 0.05  # Resampling can shorten a clip by a few samples.
 def summarise(graded: Graded) -> Result:
     record, grades = graded.record, graded.grades
     chances = np.array([_chance(row) for row in graded.rows])
-    answered = np.array([not row.failed for row in graded.rows], dtype=bool)
+    answered = [not row.failed for row in graded.rows]
+    has_response = np.array(answered, dtype=bool)
 
     def part(positions: Codes) -> GroupResult:
         result = GroupResult(n=len(positions), scores={})
+        clips = graded.clips[positions]
         # With no response at all, zero would be a score of the failure and not of the model.
-        for name, tally in grades.tallies.items() if answered[positions].any() else ():
-            if found := estimate(tally.take(positions), graded.clips[positions]):
+        for name, tally in grades.tallies.items() if has_response[positions].any() else ():
+            if found := estimate(tally.take(positions), clips):
                 result["scores"][name] = as_score(found, tally.scale)
         if len(positions) and not np.isnan(chance := chances[positions].mean()):
             result["chance"] = float(chance)
@@ -32,7 +35,7 @@ def summarise(graded: Graded) -> Result:
 
     overall = part(np.arange(len(graded.rows)))
     overall["scores"] |= control_scores(graded)
-    counts = _counts(graded)
+    counts = _counts(graded, answered)
     gaps = _gaps(graded, counts)
     result = Result(
         model=record.model,
@@ -42,11 +45,7 @@ def summarise(graded: Graded) -> Result:
         primary=grades.primary,
         **overall,
         counts=counts,
-        steps=dict(
-            Counter(
-                mark.step for mark, ok in zip(grades.marks, answered, strict=True) if ok and mark.step
-            ).most_common()
-        ),
+        steps=dict(Counter([mark.step for mark in compress(grades.marks, answered) if mark.step]).most_common()),
         groups={
             column: {value: part(positions) for value, positions in groups.items()}
             for column, groups in group_positions(graded.rows).items()
@@ -69,23 +68,17 @@ def _chance(row: Row) -> float:
     return 0.5 if row.kind == "yes_no" else np.nan
 
 
-def _counts(graded: Graded) -> dict[str, int]:
-    record = graded.record
-    answered = [(row, mark) for row, mark in zip(graded.rows, graded.grades.marks, strict=True) if not row.failed]
+def _counts(graded: Graded, answered: list[bool]) -> dict[str, int]:
+    record, rows = graded.record, list(compress(graded.rows, answered))
     # These two have an entry for each response, and so several for an item with repeats.
-    marks = [
-        mark
-        for grades in graded.repeats or [graded.grades]
-        for row, mark in zip(graded.rows, grades.marks, strict=True)
-        if not row.failed
-    ]
-    endings = [row.finish_reason for row, _ in answered]
-    endings += [repeat.get("finish_reason") for row, _ in answered for repeat in later_repeats(row)]
+    marks = [mark for grades in graded.repeats or [graded.grades] for mark in compress(grades.marks, answered)]
+    endings = [row.finish_reason for row in rows]
+    endings += [repeat.get("finish_reason") for row in rows if row.details for repeat in later_repeats(row)]
     counts = {
         "unparsed": sum(mark.unparsed for mark in marks),
-        "errors": len(graded.rows) - len(answered),
-        "audio_truncated": sum(_was_cut(row) for row, _ in answered),
-        "judge_failures": sum(mark.judge_failed for _, mark in answered),
+        "errors": len(graded.rows) - len(rows),
+        "audio_truncated": sum(map(_was_cut, rows)),
+        "judge_failures": sum(mark.judge_failed for mark in compress(graded.grades.marks, answered)),
         "missing": max(record.size - len(graded.rows), 0),
         "token_limit": endings.count("length"),
         "disputed": sum(mark.disputed for mark in marks),
@@ -107,7 +100,7 @@ def _was_cut(row: Row) -> bool:
 def _gaps(graded: Graded, counts: dict[str, int]) -> list[str]:
     """The reasons why the result is not complete."""
     record, data = graded.record, graded.record.data
-    failure = next((row for row in graded.rows if row.failed), None)
+    failure = next(row for row in graded.rows if row.failed) if counts["errors"] else None
     reasons = [
         record.limit is not None and f"This is a sample: --limit {record.limit} of {data.size:,} items.",
         record.excerpt and f"The file from {record.imported_from} holds only {data.size:,} rows, not a whole run.",

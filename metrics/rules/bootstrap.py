@@ -171,7 +171,8 @@ def _like_clips(sums: Floats, generator: np.random.Generator) -> tuple[Floats, C
 
 def _sums_by_clip(tally: Tally, clips: Codes) -> Floats:
     order = np.argsort(clips, kind="stable")
-    return np.add.reduceat(tally.stats[order], np.flatnonzero(np.diff(clips[order], prepend=-1)), axis=0)
+    starts = np.flatnonzero(np.diff(clips[order], prepend=-1))
+    return np.add.reduceat(tally.stats.take(order, axis=0), starts, axis=0)
 
 
 def _bundled(shuffled: Floats) -> Floats:

@@ -36,7 +36,7 @@ class Tally:
 
     def take(self, positions: ArrayLike) -> "Tally":
         """The same score of just the items at `positions`, in that order."""
-        return replace(self, stats=self.stats[np.asarray(positions, dtype=np.intp)])
+        return replace(self, stats=self.stats.take(np.asarray(positions, dtype=np.intp), axis=0))
 
     def spread(self, positions: ArrayLike, size: int) -> "Tally":
         """The same score, with its items placed at `positions` among `size` items."""

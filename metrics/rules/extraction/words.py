@@ -48,8 +48,8 @@ _PIECE = re.compile(
     rf"|(?P<cjk>[{_CJK}]+)"
     r"|(?P<sign>[.!。?:,;、&—]|^[-–]$|(?<=[\w)])/(?=[\w(]))"
 )
-# The common case, which needs none of the above: one word of three letters or more, perhaps quoted or punctuated.
-_SIMPLE_CHUNK = re.compile(r"[\"'(*]{0,3}([A-Za-z][a-z]{2,})(?<![Mm]rs)[\"')*]{0,3}([.,:?]?)[\"')*]{0,3}")
+# The common case, which needs none of the above: a whole number or a word of three letters or more, and its marks.
+_SIMPLE_CHUNK = re.compile(r"[\"'(*]{0,3}([A-Za-z][a-z]{2,}|[1-9]\d*)(?<![Mm]rs)[\"')*]{0,3}([.,:?]?)[\"')*]{0,3}")
 _KNOWN_CJK = sorted(GRAMMAR | NAMES, key=len, reverse=True)
 # The first branch spares most characters the walk through every known word.
 _CJK_WORD = re.compile("|".join([f"[^{''.join(word[0] for word in _KNOWN_CJK)}]", *_KNOWN_CJK, "."]))
