@@ -1,4 +1,4 @@
-"""Whole runs of AIR-Bench and the two instruction benchmarks, from a local copy and from the Hub."""
+"""Whole runs of the benchmarks in their published layouts, from a local copy and from the Hub."""
 
 import shlex
 from importlib import import_module
@@ -13,9 +13,30 @@ from support.grading import scores
 from support.judges import fair_reply, judge_by
 from support.layouts.speech_ifeval import point_github_at
 
-BEST = {"air_bench_foundation": 1, "air_bench_chat": 10, "ifeval_audio": 1, "speech_ifeval": 1}
-# By chance on the foundation tasks. Elsewhere it says "yes", which is short, wrong, and in lower case.
-FIRST = {"air_bench_foundation": 1 / 3, "air_bench_chat": 1, "ifeval_audio": 0, "speech_ifeval": 1 / 6}
+# A score of `baseline:first`, and its value by chance. Where options stay in order, the layouts balance the answers.
+UNJUDGED = {
+    "clotho_aqa": ("yes_no_accuracy", 0.5),
+    "clotho_aqa:val-filtered": ("accuracy", 0.5),
+    "synonym_hypernym": ("accuracy", 0.5),
+    "mmar": ("accuracy", pytest.approx(0.25, abs=0.13)),
+    "audio_hallucination": ("accuracy", 0.5),
+    "audio_hallucination:popular": ("balanced_accuracy", 0.5),
+    "audio_hallucination:existence": ("accuracy", 0.5),
+    "audiomarathon:MC": ("accuracy", 0.25),
+    "audiomarathon": ("average", pytest.approx(0.13, abs=0.05)),
+    "fineaudio_rubric_qa": ("accuracy", 0.5),
+    "fineaudio_preference": ("pairwise_accuracy", 0),
+    "fineaudio_preference:holistic": ("pairwise_accuracy", 0),
+}
+# Beyond the foundation tasks it says "yes", which is short, wrong, and in lower case.
+JUDGED = {
+    "air_bench_foundation": ("average", pytest.approx(1 / 3)),
+    "air_bench_chat": ("judge_score", 1),
+    "ifeval_audio": ("osr", 0),
+    "speech_ifeval": ("ifrate", pytest.approx(1 / 6)),
+}
+FIRST = UNJUDGED | JUDGED
+BEST = dict.fromkeys([*FIRST, "synonym_hypernym:text", "audio_hallucination:order"], 1) | {"air_bench_chat": 10}
 WITHOUT_A_JUDGE = {
     "air_bench_chat": set(),
     "ifeval_audio": {"ifr"},
@@ -45,22 +66,28 @@ def served(layout, hub, monkeypatch):
     return hub
 
 
+@pytest.fixture
+def judge(name):
+    return judge_by() if name in JUDGED else None
+
+
 @pytest.mark.parametrize("name", BEST)
-def test_a_perfect_model_gets_the_best_score_with_shuffling_and_on_a_sample(name, model, copy, tmp_path):
-    for limit in (5, None):
-        [result] = run(model, name, data=copy, out=tmp_path / "out", shuffle=True, limit=limit, judge=judge_by())
+def test_a_perfect_model_gets_the_best_score_with_shuffling_and_on_a_sample(name, model, copy, judge, tmp_path):
+    for limit in (len(load_benchmark(name, copy)) - 3, None):
+        [result] = run(model, name, data=copy, out=tmp_path / "out", shuffle=True, limit=limit, judge=judge)
         assert scores(result)[result["primary"]] == BEST[name]
         assert result["counts"]["errors"] == result["counts"]["unparsed"] == result["counts"]["judge_failures"] == 0
 
 
-@pytest.mark.parametrize("name", BEST)
+@pytest.mark.parametrize("name", FIRST)
 def test_the_first_option_scores_alike_from_a_copy_from_the_hub_and_again_with_no_judge(name, served, copy, cli):
     with chat_server(lambda request: fair_reply(last_content(request))) as server:
-        command = ("run", "baseline:first", name, "--judge", "openai:fair", "--base-url", server.url, "--json")
+        judging = ("--judge", "openai:fair", "--base-url", server.url) if name in JUDGED else ()
+        command = ("run", "baseline:first", name, *judging, "--json")
         local, fetched = cli(*command, "--data", copy, "--out", "a"), cli(*command, "--out", "b")
     assert (local.code, fetched.code) == (0, 0)
-    [result] = local.json
-    assert scores(result)[result["primary"]] == pytest.approx(FIRST[name])
+    [result], (measure, expected) = local.json, FIRST[name]
+    assert scores(result)[measure] == expected
     for [other] in (fetched.json, score("a")):
         assert (other["signature"], other["scores"]) == (result["signature"], result["scores"])
 
@@ -74,15 +101,15 @@ def test_without_a_judge_the_responses_are_saved_and_the_printed_command_finishe
     command = shlex.split(outcome.err.partition("run: audioeval ")[2].replace("JUDGE", "openai:fair"))
     with chat_server(lambda request: fair_reply(last_content(request))) as server:
         [finished] = cli(*command, "--base-url", server.url, "--json").json
-    assert (scores(finished)[finished["primary"]], finished["needs_judge"]) == (pytest.approx(FIRST[name]), False)
+    assert (finished["primary"], scores(finished)[finished["primary"]]) == FIRST[name] and not finished["needs_judge"]
 
 
-@pytest.mark.parametrize("name", BEST)
-def test_a_failed_item_lowers_our_score_and_the_authors(name, model, copy, tmp_path):
+@pytest.mark.parametrize("name", [name for name in FIRST if name != "audiomarathon"])
+def test_a_failed_item_earns_nothing(name, model, copy, judge, tmp_path):
     respond, first = model.respond, load_benchmark(name, copy)[0].id
     model.respond = lambda request: None if request.id == first else respond(request)
-    [result] = run(model, name, data=copy, out=tmp_path / "out", judge=judge_by())
-    for prefix in ("", "official_"):
+    [result] = run(model, name, data=copy, out=tmp_path / "out", judge=judge)
+    for prefix in ("", "official_") if name in JUDGED else ("",):
         assert 0.5 < scores(result)[prefix + result["primary"]] < BEST[name]
     assert (result["counts"]["errors"], result["counts"]["judge_failures"]) == (1, 0)
 
@@ -98,21 +125,41 @@ def test_a_judge_that_gives_no_verdict_gives_no_score(name, model, copy, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "fetched"),
+    ("name", "fetched"),
     [
-        ("air_bench_foundation:music", 12, ["Foundation_meta.json"]),
-        ("air_bench_foundation:audio_grounding", 4, ["Foundation_meta.json"]),
-        ("air_bench_chat:mixed", 3, ["Chat_meta.json"]),
-        ("speech_ifeval:creative_writing", 3, ["creative_writing.jsonl"]),
+        ("clotho_aqa:val", ["data/validation-00000-of-00001.parquet"]),
+        ("clotho_aqa:test-filtered", ["clotho_aqa/clotho_aqa_test_filtered-00000-of-00001.parquet"]),
+        ("synonym_hypernym:text", []),
+        ("mmar", ["MMAR-meta.json"]),
+        ("audio_hallucination", ["data/test-00000-of-00001-0a1b.parquet"]),
+        ("audio_hallucination:existence", ["data/test-00000-of-00001-0a1b.parquet"]),
+        ("audiomarathon:SER", ["SLUE/merged_audio_data.json"]),
+        ("fineaudio_rubric_qa", ["rubric_qa/rubric_qa.jsonl"]),
+        ("air_bench_foundation:music", ["Foundation/Foundation_meta.json"]),
+        ("air_bench_chat:mixed", ["Chat/Chat_meta.json"]),
+        ("speech_ifeval:creative_writing", ["creative_writing.jsonl"]),
     ],
 )
-def test_loading_fetches_only_the_subsets_questions(name, size, fetched, served):
+def test_loading_fetches_only_the_subsets_questions(name, fetched, served):
+    load_benchmark(name)
+    files = [file for _, file in served.downloads if file not in ("README.md", ".gitattributes")]
+    assert len(files) == len(fetched) and all(map(str.endswith, files, fetched))
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("air_bench_foundation:music", 12),
+        ("air_bench_foundation:audio_grounding", 4),
+        ("air_bench_chat:mixed", 3),
+        ("speech_ifeval:creative_writing", 3),
+    ],
+)
+def test_a_subset_has_only_its_own_items(name, size, served):
     assert len(load_benchmark(name)) == size
-    names = [file.rpartition("/")[2] for _, file in served.downloads]
-    assert [file for file in names if file not in ("README.md", ".gitattributes")] == fetched
 
 
-@pytest.mark.parametrize("name", BEST)
+@pytest.mark.parametrize("name", [name for name in FIRST if name != "synonym_hypernym"])
 def test_other_columns_than_expected_are_named(name, served):
     other = {"parquet": parquet_bytes([{"surprise": 1}]), "json": b'[{"surprise": 1}]', "jsonl": b'{"surprise": 1}'}
     for repo in served.repos.values():
@@ -121,9 +168,9 @@ def test_other_columns_than_expected_are_named(name, served):
         load_benchmark(name)
 
 
-@pytest.mark.parametrize("name", BEST)
+@pytest.mark.parametrize("name", FIRST)
 def test_a_folder_of_something_else_is_refused(name, tmp_path):
-    with pytest.raises(InputError, match="has no "):
+    with pytest.raises(InputError, match=r"has n(o|either) "):
         load_benchmark(name, tmp_path)
 
 
