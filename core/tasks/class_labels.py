@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from audioeval.data.tables import Table
 from audioeval.metrics.rules.errors import InputError
 
 ClassNames = dict[str, list[str]]
@@ -47,6 +48,19 @@ def names_in_card(card: dict[str, Any], config: str | None) -> ClassNames:
         }
     except (ValueError, AttributeError, KeyError, TypeError) as error:
         raise InputError("Cannot read the class labels of the dataset card: its `dataset_info` is damaged.") from error
+
+
+def with_class_names(table: Table, classes: ClassNames) -> Table:
+    """`datasets` stores a class as its number, which would pass for the answer itself."""
+    for column, names in classes.items():
+        records = [record for record in table.records if column in record]
+        # Where the names are digits too, such as ratings from 1, a "0" shows that a CSV file holds the numbers.
+        is_numbered = "0" not in names and any(record[column] == "0" for record in records)
+        numbers = {str(number): number for number in range(len(names)) if is_numbered}
+        for record in records:
+            cell = record[column]
+            record[column] = class_name(numbers.get(cell, cell) if isinstance(cell, str) else cell, names)
+    return table
 
 
 def class_name(cell: Any, names: list[str]) -> Any:

@@ -20,7 +20,6 @@ from audioeval.metrics.rules.transcription import transcription_tallies
 from audioeval.metrics.rules.unspaced import UNSPACED_CHARACTER
 
 REFERENCE_COUNT = "reference_count"  # In the `meta` of a row whose reference has a line for each of several.
-# Thai, Lao, Burmese, Khmer, kana and Han.
 
 
 @dataclass(frozen=True)

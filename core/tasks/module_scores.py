@@ -24,7 +24,8 @@ from audioeval.tasks.modules import OpenModule, described, opened_module
 _BLOCKS = 40
 _MOST_JACKKNIFED = 1000
 _TRIED_ITEMS = 32
-_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d+)?")
+# A hyphen or a full stop that follows a word, as in "MOS-4", is no part of the number.
+_NUMBER = re.compile(r"(?:(?<!\w)-)?(?:\d{1,30}(?:\.\d+)?|(?<![\w.])\.\d+)(?:[eE][-+]?\d{1,2})?")
 
 # The score of the rows at some positions, or a score for each of them.
 Compute = Callable[[Codes], float | Floats]
@@ -81,6 +82,9 @@ def try_module(scoring: Scoring, items: Sequence[Item]) -> None:
     assert module is not None and scoring.module is not None
     if not tried:
         return
+    for item in items if module.takes_numbers else ():
+        if _only_number(item.reference or "") is None:
+            raise InputError(f"the module takes numbers, but the answer of item {item.id!r} is {item.reference!r:.80}")
     rows = [Row.of(item, response=None) for item in tried]
     rows = [replace(row, response=all_references(row)[0]) for row in rows]
     right, references, _ = _inputs(module, rows)
@@ -95,31 +99,28 @@ def try_module(scoring: Scoring, items: Sequence[Item]) -> None:
 
 def _inputs(module: OpenModule, rows: Sequence[Row]) -> tuple[list[Any], list[Any], list[Mark]]:
     """Predictions and references in the form that the module declares: classes, numbers or text."""
-    declared = module.evaluator.features
-    forms = declared if isinstance(declared, list) else [declared]
-    given, expected = (getattr(forms[0].get(side), "dtype", "") for side in ("predictions", "references"))
-    if given.startswith("int"):
+    if module.dtype("predictions").startswith("int"):
         labels, marks = read_classes(rows)
         codes = {label: code for code, label in enumerate(sorted(set(map(str, labels.references))))}
         if all(label.isdecimal() for label in codes):
             codes = {label: int(label) for label in codes}
         return [codes.get(mark.answer or "", -1) for mark in marks], [codes[str(r)] for r in labels.references], marks
     answers = answers_of(rows)
-    if given.startswith("float"):
+    if module.takes_numbers:
         numbers = [_only_number(answer) for answer in answers]
         marks = [Mark(answer, unparsed=number is None) for answer, number in zip(answers, numbers, strict=True)]
         return numbers, [_only_number(row.reference or "") for row in rows], marks
     marks = read_classes(rows)[1] if rows[0].choices else [Mark(answer) for answer in answers]
     lists = [all_references(row) for row in rows]
-    takes_lists = any(hasattr(form.get("references"), "feature") for form in forms)
+    takes_lists = any(hasattr(form.get("references"), "feature") for form in module.forms)
     if not takes_lists and any(len(several) > 1 for several in lists):
         raise InputError(f"{module.scoring.metric} takes one reference for each item, but the data has several.")
-    as_lists = takes_lists and (expected != "string" or any(len(several) > 1 for several in lists))
+    as_lists = takes_lists and (module.dtype("references") != "string" or any(len(several) > 1 for several in lists))
     return [mark.answer or "" for mark in marks], lists if as_lists else [first for first, *_ in lists], marks
 
 
 def _only_number(text: str) -> float | None:
-    found = _NUMBER.findall(text)
+    found = _NUMBER.findall(text.replace("\N{MINUS SIGN}", "-"))
     return float(found[0]) if len(found) == 1 else None
 
 

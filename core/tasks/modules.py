@@ -33,6 +33,20 @@ class OpenModule:
     evaluator: Any
     settings: Mapping[str, Any]
 
+    @property
+    def forms(self) -> list[Any]:
+        """The forms of input that the module declares, the preferred one first."""
+        declared = self.evaluator.features
+        return declared if isinstance(declared, list) else [declared]
+
+    def dtype(self, side: str) -> str:
+        """The preferred type of its "predictions" or its "references"."""
+        return getattr(self.forms[0].get(side), "dtype", "")
+
+    @property
+    def takes_numbers(self) -> bool:
+        return self.dtype("predictions").startswith("float")
+
 
 _opened: list[OpenModule] = []
 

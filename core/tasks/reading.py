@@ -18,7 +18,7 @@ from audioeval.data.splits import read_card, read_tables, split_files, with_name
 from audioeval.data.tables import Record, Table, read_table
 from audioeval.items import Clip, Item, Kind
 from audioeval.metrics.rules.errors import InputError
-from audioeval.tasks.class_labels import ClassNames, class_name, names_in_card, names_in_parquet
+from audioeval.tasks.class_labels import ClassNames, names_in_card, names_in_parquet, with_class_names
 from audioeval.tasks.metrics import METRICS, REFERENCE_COUNT
 from audioeval.tasks.spec import Subset
 
@@ -34,9 +34,7 @@ def read_items(keys: Subset, path: Path, source: Source) -> list[Item]:
             f"{table.name} lacks the columns {missing}. It has {table.columns!r:.400}. "
             f"Name them under `columns` or `groups` in {path}."
         )
-    for column, names in classes.items():
-        for record in table.records:
-            record[column] = class_name(record.get(column), names)
+    table = with_class_names(table, classes)
     labels = classes.get(keys.columns.answer) or _distinct_answers(table, keys.columns.answer)
     values = {"subset": source.subset, "labels": ", ".join(labels), **keys.values}
     _check_question(keys, table, values, path)

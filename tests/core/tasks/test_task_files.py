@@ -57,6 +57,14 @@ def test_config_split_and_revision_choose_the_data_and_the_cards_names(hub, tmp_
     assert (old.name, len(old), old.data.revisions) == ("zoo:old", 4, {"lab/animals": first})
 
 
+@pytest.mark.parametrize("cells", ["012", "123"])
+def test_classes_named_by_digits_are_told_from_their_numbers_by_the_whole_column(cells, hub, tmp_path):
+    card = b"---\ndataset_info: {features: [{name: label, dtype: {class_label: {names: ['1', '2', '3']}}}]}\n---\n"
+    table = "sound,label\n" + "".join(f"a.wav,{cell}\n" for cell in cells)
+    hub.add_dataset("lab/animals", {"README.md": card, "test.csv": table.encode(), "a.wav": clip_bytes(1)})
+    assert references(write_task(tmp_path, **HUB_TASK)) == ["1", "2", "3"]
+
+
 def test_a_withheld_label_is_a_fault_and_not_the_last_class(hub, tmp_path):
     hub.add_dataset("lab/animals", {"test.parquet": labelled_parquet([ROWS[0] | {"label": -1}], label=ANIMALS)})
     with pytest.raises(InputError, match=r"row 1, column 'label'"):

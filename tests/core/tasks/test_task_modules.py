@@ -141,6 +141,12 @@ def test_a_module_of_integers_gets_classes_and_one_of_floats_numbers(tmp_path):
     assert scores(scored(tmp_path, ["About 3.5.", "1"], [3, 2], "n", module=module))["mae"] == 0.75
     assert "takes numbers" in scored(tmp_path, ["3 or 4", "1"], [3, 2], "o", module=module)["notes"][0]
 
+    said, answers = [".5", "It is \N{MINUS SIGN}2.", "MOS-4", "2.5e-1", "Hm...3"], [0.5, -2, 4, 0.25, 3]
+    assert scores(scored(tmp_path, [*said, "0.00001"], [*answers, 1e-5], "p", module=module))["mae"] == 0
+    with pytest.raises(InputError, match="the answer of item '65' is 'n/a'"):
+        scored(tmp_path, ["1"] * 66, [1] * 65 + ["n/a"], "q", module=module)
+    assert not (tmp_path / "out" / "q").exists()
+
 
 def test_a_module_gets_every_reference_if_it_takes_lists(tmp_path):
     answers = [["x", "aaa"], ["x"]]
