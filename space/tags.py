@@ -32,7 +32,7 @@ def entry_tags(entry: Entry) -> list[Tag]:
     if record.settings.prompt_version is None:
         tags.append(Tag("imported", "Made by another tool, so its prompt is not known."))
     elif changed := _own_settings(record):
-        tags.append(Tag("own settings", f"It differs from the benchmark's defaults in: {', '.join(changed)}."))
+        tags.append(Tag("own settings", f"It differs from the benchmark's defaults in: {', '.join(changed)}.", True))
     return tags
 
 

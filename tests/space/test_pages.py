@@ -86,6 +86,7 @@ def test_the_leaderboard_ranks_sorts_searches_downloads_and_links(demo_runs, ser
 
     page.get_by_role("link", name="Overview").click()
     expect(page.locator(".line .main b")).to_have_text(["93.8", "50.0", "12.5"])
+    expect(page.locator(".bar s")).to_have_count(0)  # An overall score has no chance level to draw.
     open_tab(page, "About")
     expect(page.locator(".listing dt", has_text=re.compile(r"^\s*(mmau|weighted_f1)"))).to_have_count(2)
 
@@ -96,7 +97,7 @@ def test_compare_leads_to_the_items_which_filter_and_play(demo_runs, serve, page
     page.get_by_label("Tick mumbler").check()
     page.get_by_role("button", name="Compare ticked").click()
     expect(page.locator(".gap .name bdi")).to_have_text(["All items", "multiple choice", "yes/no"])
-    expect(page.locator(".gap.whole .figures")).to_contain_text("+43.8")
+    expect(page.locator(".gap.whole .figures")).to_contain_text(re.compile(r"A\s*−\s*B\s+\+43\.8"))
     expect(page.locator(".confusion").nth(1)).to_contain_text("unparsed")
     assert sum(map(int, page.locator(".confusion").first.locator("td.right").all_inner_texts())) == 45
     page.get_by_label("Model C").select_option("hasty")
@@ -132,6 +133,13 @@ def test_transcripts_show_word_differences_and_verdicts_are_labelled(out, tmp_pa
     open_tab(page, "Leaderboard")
     page.get_by_role("link", name="demo").click()
     expect(page.locator(".line .tag")).to_have_text(["self-reported judge"])
+
+
+def test_own_settings_show_in_the_overview_and_on_a_phone(out, serve, page):
+    save_answers(out, "coached", 48, settings={"system": "Think hard."})
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{serve(out)}?benchmark=*")
+    expect(page.get_by_text("own settings")).to_be_visible()
 
 
 def test_efficiency_draws_the_front_of_each_hardware(out, serve, page):
