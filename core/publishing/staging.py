@@ -23,8 +23,9 @@ def gather(roots: Iterable[Path], scrubber: Scrubber) -> dict[str, Submission]:
         mains = [store.read_submission(folder) for folder in submission_folders(root)]
         parts = [part for main in mains if main.rows for part in (main, *read_controls(main)) if part.rows]
         if not parts:
+            problem = "holds no submission with responses" if root.exists() else "does not exist"
             raise InputError(
-                f"{root} holds no submission with responses. Give the --out folder of `audioeval run`, "
+                f"{root} {problem}. Give the --out folder of `audioeval run`, "
                 "or make one from a file with `audioeval score FILE --out DIR`."
             )
         for part in parts:

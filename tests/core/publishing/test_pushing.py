@@ -205,8 +205,8 @@ def test_a_repo_that_cannot_be_written_is_bad_input(hub, cli, out, arguments, me
 
 
 def test_a_folder_without_responses_makes_no_dataset(hub, cli, tmp_path):
-    for folder in (tmp_path / "missing", save_run(tmp_path, "model", [])):
-        assert "holds no submission" in cli("push", folder, REPO).err
+    assert "does not exist" in cli("push", tmp_path / "missing", REPO).err
+    assert "holds no submission" in cli("push", save_run(tmp_path, "model", []), REPO).err
     assert not hub.repos
 
 
