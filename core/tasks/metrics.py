@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from audioeval import limits
 from audioeval.benchmark import Scoring
 from audioeval.grading import Grader, Grades, Judging, Mark, grade_by_kind, grade_rated
@@ -15,8 +13,9 @@ from audioeval.metrics.rules.classification import count_classes
 from audioeval.metrics.rules.errors import InputError
 from audioeval.metrics.rules.extraction.reasoning import without_reasoning
 from audioeval.metrics.rules.labels import STRATEGIES, Labels, read_labels
-from audioeval.metrics.rules.tally import Floats, Tally, mean
+from audioeval.metrics.rules.tally import Tally, mean
 from audioeval.metrics.rules.transcription import transcription_tallies
+from audioeval.metrics.rules.translation import bleu, chrf
 from audioeval.metrics.rules.unspaced import UNSPACED_CHARACTER
 
 REFERENCE_COUNT = "reference_count"  # In the `meta` of a row whose reference has a line for each of several.
@@ -110,25 +109,10 @@ def _grade_words(rows: Sequence[Row], normalizer: str, unit: str) -> Grades:
     return Grades("war", tallies, [Mark(answer) for answer in answers])
 
 
-def _grade_translation(name: str, rows: Sequence[Row], **settings: Any) -> Grades:
-    """sacreBLEU's own statistics and formula, through the two methods that its significance tests use."""
-    from sacrebleu.metrics import BLEU, CHRF
-
-    metric: Any = BLEU(force=True, **settings) if name == "bleu" else CHRF(**settings)
-    answers = answers_of(rows)
-    # An item at a time, since the n-grams of a whole corpus's references take gigabytes.
-    stats = [
-        metric._extract_corpus_statistics([answer], [[reference] for reference in all_references(row)])[0]
-        for answer, row in zip(answers, rows, strict=True)
-    ]
-
-    def formula(sums: Floats) -> Floats:
-        corpora = np.maximum(sums, 0).reshape(-1, sums.shape[-1]).tolist()
-        scores = [metric._compute_score_from_stats(corpus).score if any(corpus) else np.nan for corpus in corpora]
-        # Rounding leaves a perfect BLEU just above 100.
-        return np.minimum(np.reshape(scores, sums.shape[:-1]) / 100, 1.0)
-
-    return Grades(name, {name: Tally(np.array(stats, dtype=float), formula)}, [Mark(answer) for answer in answers])
+def _grade_translation(score: Callable[..., Tally], rows: Sequence[Row], **settings: Any) -> Grades:
+    name, answers = score.__name__, answers_of(rows)
+    tally = score(answers, list(map(all_references, rows)), **settings)
+    return Grades(name, {name: tally}, [Mark(answer) for answer in answers])
 
 
 _STRATEGY, _LOWERCASE = {"strategy": STRATEGIES}, {"lowercase": (False, True)}
@@ -145,11 +129,11 @@ METRICS = {
     # sacreBLEU's other tokenizers download a model or need MeCab.
     "bleu": Metric(
         "open",
-        partial(_grade_translation, "bleu"),
+        partial(_grade_translation, bleu),
         {"tokenize": ("13a", "intl", "zh", "char", "none"), **_LOWERCASE},
         ("tokenize", "char"),
     ),
-    "chrf": Metric("open", partial(_grade_translation, "chrf"), {"word_order": (0, 1, 2), **_LOWERCASE}),
+    "chrf": Metric("open", partial(_grade_translation, chrf), {"word_order": (0, 1, 2), **_LOWERCASE}),
     "yes_proportion": Metric("yes_no"),
     "gpt_alignment": Metric("choice"),
     "judge_score": Metric("open", judged=grade_rated),

@@ -6,6 +6,8 @@ PYTHONPATH=tests python tests/speed/tasks.py
 import random
 import tempfile
 import time
+from functools import partial
+from itertools import accumulate
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF
@@ -27,11 +29,17 @@ def timed(work, *arguments, clock=time.process_time):
 
 
 def translations(size, seed):
+    """Sentences of common and rare words, with capitals, commas and a full stop."""
     draw = random.Random(seed)
-    words = ["".join(draw.choices("abcdefghijklmnop", k=draw.randint(2, 9))) for _ in range(5000)]
-    references = [draw.choices(words, k=draw.randint(5, 15)) for _ in range(size)]
-    responses = [[word if draw.random() < 0.7 else draw.choice(words) for word in text] for text in references]
-    return [[" ".join(text) for text in side] for side in (responses, references)]
+    words = ["".join(draw.choices("abcdefghijklmnop", k=draw.randint(2, 9))) for _ in range(20_000)]
+    pick = partial(draw.choices, words, cum_weights=list(accumulate(1 / rank for rank in range(1, len(words) + 1))))
+    references = [pick(k=draw.randint(5, 15)) for _ in range(size)]
+    responses = [[word if draw.random() < 0.7 else pick()[0] for word in text] for text in references]
+
+    def written(text):
+        return " ".join(word + "," * (draw.random() < 0.05) for word in text).capitalize() + "."
+
+    return [list(map(written, side)) for side in (responses, references)]
 
 
 def our_score(name, responses, references):
@@ -52,7 +60,7 @@ def time_scores():
             # Other sentences for each, since the tokenizer remembers those that it has seen.
             ours = timed(our_score, name, *translations(size, size))
             theirs = timed(their_score, metric, *translations(size, size + 1))
-            print(f"{name}, {size:,} items: {ours:.2f} s of CPU, sacreBLEU {theirs:.2f} s")
+            print(f"{name}, {size:,} items: {ours:.3f} s of CPU, sacreBLEU {theirs:.3f} s ({theirs / ours:.1f}x)")
 
 
 def one_at_a_time(name):
