@@ -17,6 +17,8 @@ from audioeval.metrics.rules.tally import Floats, Tally, subtract
 
 RESAMPLES = 2000
 _MOST_KINDS = 1000
+_MOST_CLIPS_PER_KIND = 6  # Up to this, picking clips one by one is cheaper than drawing a count for each kind.
+_RESAMPLES_AT_ONCE = 64
 _Z = NormalDist().inv_cdf(0.975)
 _ROUNDING = 1e-9
 
@@ -153,20 +155,32 @@ def _standard_error(tally: Tally, clips: Codes, resamples: int, seed: int) -> tu
         return 0.0, 1
     generator = np.random.default_rng(seed)
     kinds, counts = _like_clips(sums, generator)
-    draws = generator.multinomial(counts.sum(), counts / counts.sum(), size=resamples)
-    scores = tally.formula(draws.astype(float) @ kinds)
+    scores = tally.formula(_draws(counts, resamples, generator) @ kinds)
     scores = scores[~np.isnan(scores)]
     return (float(scores.std()) if len(scores) else 0.0), len(sums)
 
 
 def _like_clips(sums: Floats, generator: np.random.Generator) -> tuple[Floats, Codes]:
-    """The distinct rows and how often each occurs. Drawing counts of these is far cheaper than drawing clips."""
+    """The distinct rows and how often each occurs. Where they are few, they are far cheaper to draw than clips."""
     # A random projection tells rows apart, and sorts them whatever order the items came in.
     keys = (sums * generator.random(sums.shape[1])).sum(axis=1)
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     if len(first) <= _MOST_KINDS:
         return sums[first], counts
     return _bundled(sums[generator.permutation(np.repeat(first, counts))]), np.ones(_MOST_KINDS, dtype=np.intp)
+
+
+def _draws(counts: Codes, resamples: int, generator: np.random.Generator) -> Floats:
+    """How many clips of each kind each resample holds, where the data holds `counts`."""
+    size, kinds = int(counts.sum()), len(counts)
+    if size > _MOST_CLIPS_PER_KIND * kinds:
+        return generator.multinomial(size, counts / size, size=resamples).astype(float)
+    kind_of_clip = np.repeat(np.arange(kinds), counts)
+    draws = np.empty((resamples, kinds))
+    for block in np.array_split(draws, resamples // _RESAMPLES_AT_ONCE + 1):
+        cells = kind_of_clip[generator.integers(size, size=(len(block), size))] + kinds * np.arange(len(block))[:, None]
+        block[:] = np.bincount(cells.ravel(), minlength=block.size).reshape(block.shape)
+    return draws
 
 
 def _sums_by_clip(tally: Tally, clips: Codes) -> Floats:
@@ -185,7 +199,7 @@ def _bundled(shuffled: Floats) -> Floats:
 
 @lru_cache(maxsize=16)
 def _even_draws(size: int, resamples: int, seed: int) -> Floats:
-    return np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), size=resamples).astype(float)
+    return _draws(np.ones(size, dtype=np.intp), resamples, np.random.default_rng(seed))
 
 
 def _widening(clip_count: int) -> float:
