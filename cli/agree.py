@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from audioeval.cli import flags
-from audioeval.cli.terminal import interval, print_json, print_table, say
-from audioeval.figures import figure
+from audioeval.cli.terminal import print_json, print_table, say, score_cells
 
 if TYPE_CHECKING:
     from audioeval.results import Score
@@ -29,7 +28,7 @@ def agree(
     ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure how far two judges agree, or a judge and people, from saved verdicts."""
+    """Measure how far two judges agree, or a judge and people. It reads saved verdicts."""
     from audioeval.agreement import agree as find_agreement
 
     entries = find_agreement(path, other, judges=judge or (), labels=labels, benchmark=benchmark)
@@ -55,7 +54,4 @@ def agree(
 
 
 def _cells(score: "Score | None") -> tuple[str, str]:
-    if score is None:
-        return "undefined", ""
-    is_rate = "scale" not in score
-    return figure(score["value"], is_rate), interval(score["low"], score["high"], is_rate)
+    return score_cells(score) if score else ("undefined", "")

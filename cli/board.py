@@ -12,8 +12,6 @@ from audioeval.cli import flags
 from audioeval.cli.terminal import say
 from audioeval.metrics.rules.errors import InputError
 
-_RESULTS = Path("results")
-
 
 def board(
     sources: Annotated[
@@ -31,7 +29,7 @@ def board(
     ] = None,
     public: Annotated[bool, typer.Option("--public", help="If that Space is new, make it public.")] = False,
 ) -> None:
-    """Serve the leaderboard on this machine, with every score recomputed from the responses."""
+    """Serve the leaderboard on this machine. Every score is recomputed from the responses."""
     if publish is None:
         if public:
             raise InputError("--public goes with --publish. On this machine the board listens only on loopback.")
@@ -40,7 +38,8 @@ def board(
         raise InputError("--data and --port are for this machine. A Space takes each benchmark's data from the Hub.")
     from audioeval.publishing.board_space import publish_board
 
-    return say(publish_board(publish, sources or ([_RESULTS] if _RESULTS.is_dir() else []), public=public).summary)
+    default = [flags.RESULTS] if flags.RESULTS.is_dir() else []
+    return say(publish_board(publish, sources or default, public=public).summary)
 
 
 def _serve(sources: list[str], data: Path | None, port: int | None) -> None:
@@ -53,9 +52,12 @@ def _serve(sources: list[str], data: Path | None, port: int | None) -> None:
     shown = Board(sources, data)
     if not sources:
         # The folder need not exist yet: a run that makes it later is picked up.
-        shown.trees.append(Tree(_RESULTS.resolve()))
-        if not submission_folders(_RESULTS):
-            say(f"There are no results in ./{_RESULTS} yet. Run `audioeval demo` to get some, or name another folder.")
+        shown.trees.append(Tree(flags.RESULTS.resolve()))
+        if not submission_folders(flags.RESULTS):
+            say(
+                f"There are no results in ./{flags.RESULTS} yet. "
+                "Run `audioeval demo` to get some, or name another folder."
+            )
     from audioeval.space.app import serving
 
     with serving(shown, port) as address, suppress(KeyboardInterrupt):

@@ -16,19 +16,8 @@ _MOST_IDS_SHOWN = 5
 
 
 def compare(
-    paths: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="A B...",
-            help="Submission folders, folders of them, results datasets' ids, or files of predictions.",
-        ),
-    ],
-    benchmark: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The benchmark, task file or table that files answer, or the only one to compare."
-        ),
-    ] = None,
+    paths: flags.Paths,
+    benchmark: flags.ChosenBenchmark = None,
     data: flags.Data = None,
     column: flags.Column = None,
     ignore: Annotated[
@@ -37,7 +26,7 @@ def compare(
     groups: flags.Groups = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Test whether the difference between two models is real, or rank several."""
+    """Test whether two models really differ, or rank several. The first model given is A, and the second is B."""
     from audioeval.comparing import compare as compare_paths
 
     entries = compare_paths(

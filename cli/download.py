@@ -1,7 +1,5 @@
 """`audioeval download`."""
 
-from typing import Annotated
-
 import typer
 
 from audioeval.cli import flags
@@ -9,7 +7,7 @@ from audioeval.cli.terminal import print_json, progress_bars, say
 
 
 def download(
-    benchmarks: Annotated[list[str], typer.Argument(metavar="BENCHMARK...", help="As in `audioeval run`.")],
+    benchmarks: flags.Benchmarks,
     column: flags.Column = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -20,9 +18,10 @@ def download(
         downloads = download_benchmarks(benchmarks, columns=flags.column_names(column), progress=progress)
     if as_json:
         print_json(downloads)
-    for one in [] if as_json else downloads:
-        say(f"{one['benchmark']}: {one['n']:,} items on {one['clips']:,} clips, {one['audio_bytes'] / 1e6:,.1f} MB")
-        if unreadable := one["unreadable"]:
-            say(f"{len(unreadable):,} clips cannot be read. The first is {unreadable[0]}", "red")
+    else:
+        for one in downloads:
+            say(f"{one['benchmark']}: {one['n']:,} items on {one['clips']:,} clips, {one['audio_bytes'] / 1e6:,.1f} MB")
+            if unreadable := one["unreadable"]:
+                say(f"{len(unreadable):,} clips cannot be read. The first is {unreadable[0]}", "red")
     if any(one["unreadable"] for one in downloads):
         raise typer.Exit(1)

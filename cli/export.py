@@ -12,13 +12,7 @@ from audioeval.metrics.rules.errors import InputError
 
 
 def export(
-    paths: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="PATH...",
-            help="Submission folders, folders of them, results datasets' ids, or files of predictions.",
-        ),
-    ],
+    paths: flags.Paths,
     format: Annotated[
         str,
         typer.Option(
@@ -28,18 +22,15 @@ def export(
         ),
     ],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write. Default: standard output.")] = None,
-    benchmark: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Only this benchmark, suite or task file, or the one that a file answers."),
-    ] = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="Only this model, or a file's model.")] = None,
+    benchmark: flags.ChosenBenchmark = None,
+    model: flags.ChosenModel = None,
     data: flags.Data = None,
     column: flags.Column = None,
     dataset: Annotated[
         str | None, typer.Option(metavar="OWNER/NAME", help="The benchmark's dataset on the Hub, for eval-results.")
     ] = None,
 ) -> None:
-    """Write a table for a paper, entries for a model's page on the Hub, or a file for a benchmark's authors."""
+    """Write a table for a paper, or a file for the Hub or authors."""
     from audioeval.exporting import formats
 
     columns = flags.column_names(column)

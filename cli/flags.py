@@ -7,8 +7,32 @@ import typer
 
 from audioeval.metrics.rules.errors import InputError
 
+RESULTS = Path("results")
 MOST_GROUPS_SHOWN = 12  # Of one column, without --groups.
 
+Paths = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PATH...", help="Submission folders, folders of them, results datasets' ids, or files of predictions."
+    ),
+]
+Benchmarks = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="BENCHMARK...",
+        help="A name from `audioeval list`, NAME:SUBSET, a task file (.yaml), or your own table or Hub dataset's id.",
+    ),
+]
+ChosenBenchmark = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The benchmark, task file or table that a file answers, or the only one or suite to take."
+    ),
+]
+ChosenModel = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The model that wrote a file (default: from its path), or the only one to take."),
+]
 Data = Annotated[
     Path | None,
     typer.Option(
@@ -37,6 +61,10 @@ BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="The endpoint of openai:NAME. Default: OPENAI_BASE_URL.")
 ]
 Name = Annotated[str | None, typer.Option(help="The model's name in results and folders.")]
+Limit = Annotated[int | None, typer.Option(metavar="N", help="Ask a seeded sample of N items across the groups.")]
+Shuffle = Annotated[
+    bool | None, typer.Option(help="Shuffle each item's options. Default: as the benchmark says.", show_default=False)
+]
 Prompt = Annotated[
     str | None, typer.Option(metavar="TEMPLATE", help="A prompt of your own, with {question} and {choices}.")
 ]
@@ -61,6 +89,9 @@ DeviceMap = Annotated[str | None, typer.Option(help="A device such as cuda:1, or
 TrustRemoteCode = Annotated[
     bool, typer.Option("--trust-remote-code", help="Let the model's repository run its own code.")
 ]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where to save the submissions.")]
+Public = Annotated[bool, typer.Option("--public", help="If the dataset is new, make it public. Default: private.")]
+PullRequest = Annotated[bool, typer.Option("--pr", help="Open a pull request, as for someone else's dataset.")]
 Groups = Annotated[bool, typer.Option("--groups", help="Show every group, also of columns that have many.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 

@@ -5,6 +5,7 @@ Commands import the rest of the package when they run, so that `--help` stays qu
 
 import atexit
 import gc
+import logging
 import sys
 from typing import NoReturn
 
@@ -12,21 +13,25 @@ import typer
 
 from audioeval.cli import (
     agree,
-    benchmarks,
     board,
+    check,
     compare,
     demo,
     download,
     export,
-    hub,
+    listing,
     metrics,
     profile,
+    push,
     rubric,
     run,
     score,
 )
-from audioeval.cli.terminal import printable
+from audioeval.cli.terminal import PrintableLog, warn
 from audioeval.metrics.rules.errors import InputError, RunStopped
+
+# Typer loads pydantic to check any value but True or False, even that of an absent --help. `list` has no other.
+_NO_HELP = {"default_map": {"help": False}}
 
 app = typer.Typer(
     help="Evaluate audio language models, with scores that you can trust.",
@@ -34,11 +39,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings=_NO_HELP,
 )
 app.command("demo")(demo.demo)
-app.command("list")(benchmarks.list_benchmarks)
+app.command("list", context_settings=_NO_HELP)(listing.list_benchmarks)
 app.command("download")(download.download)
-app.command("check")(benchmarks.check)
+app.command("check")(check.check)
 app.command("run", cls=run.RunHelp)(run.run)
 app.command("score")(score.score)
 app.command("compare")(compare.compare)
@@ -46,7 +52,7 @@ app.command("agree")(agree.agree)
 app.command("profile")(profile.profile)
 app.command("rubric")(rubric.rubric)
 app.command("export")(export.export)
-app.command("push")(hub.push)
+app.command("push")(push.push)
 app.command("board")(board.board)
 app.add_typer(metrics.app, name="metrics")
 
@@ -56,6 +62,8 @@ def main() -> None:
     # Rows hold no cycles, and searching for some, while loading and at exit, takes a tenth of a command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if logging.lastResort:  # It prints the library's warnings, which quote names from anyone's submissions.
+        logging.lastResort.setFormatter(PrintableLog())
     try:
         app()
     except InputError as error:
@@ -67,5 +75,5 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> NoReturn:
-    print(f"Error: {printable(message)}", file=sys.stderr)
+    warn(f"Error: {message}")
     sys.exit(code)

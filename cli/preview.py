@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from audioeval.cli.terminal import print_json, say
+from audioeval.cli.terminal import duration, print_json, say
 
 if TYPE_CHECKING:
     from audioeval.runners.previewing import Preview, ShownPrompt
@@ -14,10 +14,10 @@ def report_previews(previews: Sequence["Preview"], as_json: bool) -> None:
         print_json(previews)
         return
     for preview in previews:
-        hours = f"{'about ' if preview['hours_estimated'] else ''}{preview['hours']:,.3g} hours of audio"
+        audio = f"{'about ' if preview['hours_estimated'] else ''}{duration(preview['hours'])} of audio"
         calls = f"at most {preview['judge_calls']:,} judge calls" if preview["judge_calls"] else "no judge calls"
         say(
-            f"{preview['benchmark']}: {preview['n']:,} items, {preview['responses']:,} responses, {hours}, {calls}",
+            f"{preview['benchmark']}: {preview['n']:,} items, {preview['responses']:,} responses, {audio}, {calls}",
             "bold",
         )
         for note in ["Its primary score needs --judge."] * preview["needs_judge"] + preview["notes"]:

@@ -9,8 +9,7 @@ import typer
 
 from audioeval.cli import flags
 from audioeval.cli.model_work import model_work
-from audioeval.cli.terminal import interval, print_json, print_table, say
-from audioeval.figures import figure
+from audioeval.cli.terminal import interval, print_json, print_table, say, score_cells
 from audioeval.metrics.rules.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,11 +38,11 @@ def profile(
     ] = None,
     data: flags.Data = None,
     column: flags.Column = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the submissions.")] = Path("results"),
+    out: flags.Out = flags.RESULTS,
     name: flags.Name = None,
-    limit: Annotated[int | None, typer.Option(metavar="N", help="Time a seeded sample of N items.")] = None,
+    limit: flags.Limit = None,
     protocol: flags.Protocol = None,
-    shuffle: Annotated[bool | None, typer.Option(help="Shuffle each item's options.", show_default=False)] = None,
+    shuffle: flags.Shuffle = None,
     prompt: flags.Prompt = None,
     system: flags.System = None,
     max_new_tokens: flags.MaxNewTokens = None,
@@ -58,7 +57,7 @@ def profile(
     trust_remote_code: flags.TrustRemoteCode = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure latency, memory and score without and with pruning or eviction, one item at a time."""
+    """Measure what pruning or eviction saves and costs. It gives latency, memory and score, one item at a time."""
     # Every other flag is a keyword of the same name in `audioeval.runners.profile`.
     settings = {key: value for key, value in locals().items() if key not in ("saved", "column", "as_json")}
     from audioeval.results import has_failures
@@ -85,10 +84,7 @@ def _print_study(profiles: Sequence["Profile"]) -> None:
 
     vanilla = profiles[0]
     say(f"{vanilla['model']} on {vanilla['benchmark']} ({vanilla['n']:,} items), {vanilla['hardware']}", "bold")
-    scores = [
-        [each["label"], _score(each["scores"].get(each["primary"])), _score(each["change"], signed=True)]
-        for each in profiles
-    ]
+    scores = [[each["label"], _score(each["scores"].get(each["primary"])), _score(each["change"])] for each in profiles]
     print_table(["method", f"{vanilla['primary']} [95% interval]", "change from vanilla"], scores)
     if timed := [each for each in profiles if each["latency_s"] is not None]:
         memory = MEMORY_NAMES[vanilla["memory_kind"]]
@@ -106,11 +102,8 @@ def _print_study(profiles: Sequence["Profile"]) -> None:
         say(f"Plot: {vanilla['plot']}", "dim")
 
 
-def _score(score: "Score | None", signed: bool = False) -> str:
-    if score is None:
-        return ""
-    is_rate = "scale" not in score
-    return f"{figure(score['value'], is_rate, signed)} {interval(score['low'], score['high'], is_rate, signed)}"
+def _score(score: "Score | None") -> str:
+    return " ".join(score_cells(score)) if score else ""
 
 
 def _savings(each: "Profile") -> list[str]:

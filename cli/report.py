@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import typer
 
 from audioeval.cli.flags import MOST_GROUPS_SHOWN
-from audioeval.cli.terminal import interval, print_json, print_table, say
+from audioeval.cli.terminal import print_json, print_table, say, score_cells, warn
 from audioeval.figures import figure
-from audioeval.results import GroupResult, Result, Score, has_failures, official_score
+from audioeval.results import GroupResult, Result, has_failures, official_score
 from audioeval.submissions.record import with_variant
 
 
@@ -26,8 +26,9 @@ def report(results: Sequence[Result], as_json: bool, all_groups: bool = False) -
             again = (
                 f"audioeval score {shlex.quote(result['folder'])}" if "folder" in result else "the same command with"
             )
-            typer.echo(f"To finish {result['benchmark']}, run: {again} --judge JUDGE", err=True)
-    if any(map(has_failures, results)):
+            warn(f"To finish {result['benchmark']}, run: {again} --judge JUDGE")
+    if failed := [f"{result['model']} on {_label(result)}" for result in results if has_failures(result)]:
+        warn(f"Some items failed or got no verdict, as the notes say: {'; '.join(failed)}.")
         raise typer.Exit(1)
 
 
@@ -35,7 +36,7 @@ def _print_result(result: Result, all_groups: bool) -> None:
     state = "" if result["complete"] else ", incomplete"
     say(f"{result['model']} on {_label(result)} ({result['n']:,} items{state})", "bold")
     names = sorted(result["scores"], key=lambda name: name != result["primary"])
-    rows = [[name, *_cells(result["scores"][name])] for name in names]
+    rows = [[name, *score_cells(result["scores"][name])] for name in names]
     if "chance" in result:
         rows.append(["chance", figure(result["chance"]), ""])
     print_table(["score", "value", "95% interval"], rows)
@@ -72,7 +73,7 @@ def _print_groups(column: str, groups: dict[str, GroupResult], primary: str) -> 
     for value, group in groups.items():
         # A group of transcripts in a benchmark of choices, say, has another main score.
         name = primary if primary in group["scores"] else next(iter(group["scores"]), None)
-        score, span = _cells(group["scores"][name]) if name else ("", "")
+        score, span = score_cells(group["scores"][name]) if name else ("", "")
         row = [value, f"{group['n']:,}", score if name in (primary, None) else f"{name} {score}", span]
         rows.append([*row, figure(group["chance"]) if "chance" in group else ""] if has_chance else row)
     print_table([column, "n", primary, "95% interval", *(["chance"] if has_chance else [])], rows)
@@ -88,9 +89,9 @@ def _print_summary(results: Sequence[Result]) -> None:
                 result["model"],
                 _label(result) + ("" if result["complete"] else " *"),
                 primary,
-                *(_cells(scores[primary]) if primary in scores else ("", "")),
-                _cells(official)[0] if official and primary in scores else "",
-                _cells(scores["audio_gain"])[0] if "audio_gain" in scores else "",
+                *(score_cells(scores[primary]) if primary in scores else ("", "")),
+                score_cells(official)[0] if official and primary in scores else "",
+                score_cells(scores["audio_gain"])[0] if "audio_gain" in scores else "",
                 figure(result["chance"]) if "chance" in result else "",
             ]
         )
@@ -100,11 +101,6 @@ def _print_summary(results: Sequence[Result]) -> None:
     print_table([header[index] for index in used], ([row[index] for index in used] for row in rows), left=3)
     if not all(result["complete"] for result in results):
         say("* incomplete", "dim")
-
-
-def _cells(score: Score) -> tuple[str, str]:
-    is_rate, signed = "scale" not in score, "p_value" in score
-    return figure(score["value"], is_rate, signed), interval(score["low"], score["high"], is_rate, signed)
 
 
 def _label(result: Result) -> str:

@@ -43,7 +43,7 @@ def rubric(
     judge_base_url: flags.JudgeBaseUrl = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Rank generated audio by how much of its description it has, and show what each candidate missed."""
+    """Rank generated audio by how much of its description it has. It shows what each candidate missed."""
     # Every other flag is a keyword of the same name in `audioeval.runners.rubric`.
     settings = {key: value for key, value in locals().items() if key not in ("column", "as_json")}
     from audioeval import runners

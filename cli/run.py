@@ -2,12 +2,11 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from audioeval.cli import flags, hub
+from audioeval.cli import flags
 from audioeval.cli.grouped_help import GroupedHelp
 from audioeval.cli.model_work import model_work
 from audioeval.cli.preview import report_previews
@@ -29,16 +28,7 @@ Model = Annotated[
         "or baseline:first|random|yes.",
     ),
 ]
-Benchmarks = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="BENCHMARK...",
-        help="A name from `audioeval list`, NAME:SUBSET, a task file (.yaml), or your own table or Hub dataset's id.",
-    ),
-]
-Limit = Annotated[int | None, _flag("N", "Ask a seeded sample of N items across the groups.")]
 DryRun = Annotated[bool, _flag(None, "Show the first prompts and the size of the run, and run nothing.", "--dry-run")]
-Shuffle = Annotated[bool | None, _flag(None, "Shuffle each item's options. Default: as the benchmark says.")]
 ChatTemplate = Annotated[bool, _flag(None, "Without it, a base model gets the clips and then the plain text.")]
 TemplateArg = Annotated[list[str] | None, _flag("NAME=VALUE", "For the chat template, as in enable_thinking=false.")]
 Temperature = Annotated[float, _flag("T", "Sample at this temperature. Default: 0, which is greedy.")]
@@ -54,7 +44,6 @@ Backend = Annotated[str, _flag("auto|engine|generate", "auto uses the engine whe
 Method = Annotated[str | None, _flag("NAME:RATIO", "Prune audio tokens or evict from the cache, by the share RATIO.")]
 BatchSize = Annotated[int | None, typer.Option(metavar="N", min=1, help="The most items at once.")]
 MemoryGb = Annotated[float | None, _flag("GB", "The most memory to take beside the weights.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="Where to save the submissions.")]
 Push = Annotated[str | None, _flag("REPO", "When the run ends, push it to this dataset on the Hub.")]
 
 
@@ -72,14 +61,14 @@ class RunHelp(GroupedHelp):
 
 def run(
     model: Model,
-    benchmarks: Benchmarks,
+    benchmarks: flags.Benchmarks,
     data: flags.Data = None,
     column: flags.Column = None,
-    limit: Limit = None,
+    limit: flags.Limit = None,
     protocol: flags.Protocol = None,
     prompt: flags.Prompt = None,
     system: flags.System = None,
-    shuffle: Shuffle = None,
+    shuffle: flags.Shuffle = None,
     chat_template: ChatTemplate = True,
     chat_template_arg: TemplateArg = None,
     long_audio: flags.LongAudio = None,
@@ -105,11 +94,11 @@ def run(
     device_map: flags.DeviceMap = None,
     batch_size: BatchSize = None,
     memory_gb: MemoryGb = None,
-    out: Out = Path("results"),
+    out: flags.Out = flags.RESULTS,
     name: flags.Name = None,
     push: Push = None,
-    public: hub.Public = False,
-    pr: hub.PullRequest = False,
+    public: flags.Public = False,
+    pr: flags.PullRequest = False,
     groups: flags.Groups = False,
     as_json: flags.Json = False,
 ) -> None:

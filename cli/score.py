@@ -1,48 +1,34 @@
 """`audioeval score`."""
 
-import gc
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from audioeval.cli import flags
-from audioeval.cli.quiet import quiet_transformers
+from audioeval.cli.model_work import model_work
 from audioeval.cli.terminal import say
 
 if TYPE_CHECKING:
     from audioeval.inspecting import ShownItem
+    from audioeval.metrics.rules.judging.judge import Judge
 
 _MOST_CHARACTERS_SHOWN = 600
 
 
 def score(
-    path: Annotated[
-        str,
-        typer.Argument(
-            metavar="PATH",
-            help="A submission's folder, a folder of them, a results dataset's id, or a file of predictions.",
-        ),
-    ],
-    benchmark: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The benchmark, task file or table that a file answers, or the only one to score."
-        ),
-    ] = None,
+    paths: flags.Paths,
+    benchmark: flags.ChosenBenchmark = None,
     data: flags.Data = None,
     column: flags.Column = None,
     kind: Annotated[
         Literal["choice", "yes_no", "short_answer", "transcription", "open"] | None,
         typer.Option(help="The kind of every question, where a file does not make it evident."),
     ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The model that wrote a file (default: from its path), or the only one to score."
-        ),
-    ] = None,
+    model: flags.ChosenModel = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save a copy as a submission under this folder.")
     ] = None,
@@ -60,28 +46,27 @@ def score(
     from audioeval.cli.report import report
     from audioeval.rescoring import score as score_path
 
-    if judge is not None:
-        from audioeval.runners.judges import open_judge
-
-    # Rows hold no cycles, and at Python's default the collector spends a third of the time walking them.
-    gc.set_threshold(100_000)
-    with nullcontext() if judge is None else quiet_transformers():
-        results = score_path(
-            path,
-            benchmark,
-            data=data,
-            judge=None if judge is None else open_judge(judge, base_url),
-            judge_all=judge_all,
-            model=model,
-            out=out,
-            columns=flags.column_names(column),
-            kind=kind,
-            show=show,
-        )
-    for result in [] if as_json else results:
-        for item in result.get("items", []):
-            _print_item(result["model"], item)
+    columns = flags.column_names(column)
+    with _opened_judge(judge, base_url) as opened:
+        score_one = partial(score_path, data=data, columns=columns, kind=kind, model=model, out=out, show=show)
+        results = [result for path in paths for result in score_one(path, benchmark, judge=opened, judge_all=judge_all)]
+    if not as_json:
+        for result in results:
+            for item in result.get("items", []):
+                _print_item(result["model"], item)
     report(results, as_json, groups)
+
+
+@contextmanager
+def _opened_judge(judge: str | None, base_url: str | None) -> Iterator["Judge | None"]:
+    """Without a judge, scoring loads nothing that a model needs."""
+    if judge is None:
+        yield None
+        return
+    from audioeval.runners.judges import open_judge
+
+    with model_work():
+        yield open_judge(judge, base_url)
 
 
 def _print_item(model: str, item: "ShownItem") -> None:

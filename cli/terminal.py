@@ -1,6 +1,7 @@
 """Writing to the terminal: text that stays text, tables, numbers, JSON and progress."""
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,8 @@ from audioeval.figures import figure
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from audioeval.results import Score
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -20,6 +23,11 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 def printable(text: str) -> str:
     """Responses and ids are anyone's text, and must not be able to drive the terminal."""
     return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+class PrintableLog(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def _console(stderr: bool = False) -> "Console":
@@ -32,6 +40,10 @@ def _console(stderr: bool = False) -> "Console":
 
 def say(text: str = "", style: str | None = None) -> None:
     _console().print(printable(text), style=style, soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -53,6 +65,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int 
 
 def interval(low: float, high: float, is_rate: bool = True, signed: bool = False) -> str:
     return f"[{figure(low, is_rate, signed)}, {figure(high, is_rate, signed)}]"
+
+
+def score_cells(score: "Score") -> tuple[str, str]:
+    """A score's value and its interval. A difference, which is what has a p-value, gets signs."""
+    is_rate, signed = "scale" not in score, "p_value" in score
+    return figure(score["value"], is_rate, signed), interval(score["low"], score["high"], is_rate, signed)
+
+
+def duration(hours: float) -> str:
+    seconds = 3600 * hours
+    return (
+        f"{hours:,.1f} hours" if hours >= 2 else f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{seconds:.0f} s"
+    )
 
 
 @contextmanager

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from audioeval.runners.backend import Audio as Audio
     from audioeval.runners.backend import Reply as Reply
     from audioeval.runners.backend import Request as Request
+    from audioeval.runners.checking import check as check
     from audioeval.runners.profiling import profile as profile
     from audioeval.runners.rubrics import rubric as rubric
     from audioeval.runners.running import run as run
@@ -18,6 +19,7 @@ _HOMES = {
     "Reply": "backend",
     "Request": "backend",
     "BenchmarkCallback": "training",
+    "check": "checking",
     "profile": "profiling",
     "rubric": "rubrics",
     "run": "running",

@@ -6,9 +6,11 @@ import sys
 import pytest
 
 from audioeval import load_benchmark
+from audioeval.cli.terminal import duration
 from support.benchmarks import write_pitch_table
 from support.files import read_jsonl, write_jsonl
 from support.hub import point_clients_at
+from support.submissions import choice_rows, save_run
 
 CASCADE = "cascade:openai/whisper-tiny+google/flan-t5-small"
 
@@ -43,6 +45,12 @@ def test_no_demo_question_can_be_answered_without_the_audio():
 def test_a_cascade_hears_the_language_of_real_speech(cli, shared):
     [result] = cli("run", CASCADE, "sakura:Language", "--data", shared / "sakura" / "sample", "--json").json
     assert result["groups"]["hop"]["single"]["scores"]["accuracy"]["low"] > 0.25
+
+
+def test_help_cuts_no_commands_summary_short(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    summaries = cli("--help").out.partition("Commands:")[2]
+    assert "leaderboard" in summaries and "..." not in summaries
 
 
 def test_list_names_every_benchmark(cli):
@@ -101,6 +109,42 @@ def test_check_lists_every_fault_and_unreadable_clip(cli, table, tmp_path):
     )
 
 
+def test_check_keeps_its_report_when_a_later_benchmark_cannot_load(cli, table):
+    outcome = cli("check", table, "missing.csv")
+    assert outcome.code == 2 and "8 items on 8 clips, 2 s, the longest 0.3 s" in outcome.out
+
+
+@pytest.mark.parametrize(("hours", "text"), [(0.0001, "0 s"), (0.25, "15 minutes"), (1234.56, "1,234.6 hours")])
+def test_a_length_of_audio_takes_a_unit_that_suits_it(hours, text):
+    assert duration(hours) == text
+
+
+def test_score_takes_several_paths_and_ends_by_naming_the_runs_that_failed(cli, tmp_path):
+    folders = [
+        save_run(tmp_path, "a", choice_rows(3, response=None, error="lost")),
+        save_run(tmp_path, "b", choice_rows(5)),
+    ]
+    assert [result["model"] for result in cli("score", *folders, "--json").json] == ["a", "b"]
+    outcome = cli("score", *folders)
+    assert outcome.code == 1 and "Summary" in outcome.out and outcome.err.endswith(": a on animals.\n")
+
+
+def test_names_in_warnings_cannot_drive_the_terminal(tmp_path):
+    save_run(tmp_path, "a\x1b[2J", choice_rows(5, kind="open", choices=()), "calls\x1b[2J")
+    for arguments, phrase in ((["score"], "To finish calls"), (["export", "--format", "csv"], "has no score on calls")):
+        warnings = without_torch(*arguments, tmp_path).stderr
+        assert phrase in warnings and "\x1b" not in warnings
+
+
+def test_interrupting_a_judge_stops_as_a_run_does(cli, tmp_path, monkeypatch):
+    def judge(prompts):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("audioeval.runners.judges.open_judge", lambda *_: judge)
+    outcome = cli("score", save_run(tmp_path, "a", choice_rows(5, kind="open", choices=())), "--judge", "any")
+    assert outcome.code == 1 and "Interrupted" in outcome.err
+
+
 def test_a_faulty_row_stops_a_run_before_the_model_is_opened(cli, table):
     write_jsonl(table, [read_jsonl(table)[0] | {"answer": "loud"}])
     assert_refused(cli("run", "python:absent:answer", table), "row 1", "'q0'", "'loud'")
@@ -111,6 +155,7 @@ def test_a_faulty_row_stops_a_run_before_the_model_is_opened(cli, table):
     [
         (["run", "baseline:first", "sakuro"], ["Unknown benchmark 'sakuro'", "'sakura'", "audioeval list"]),
         (["run", "baseline:first", "sakura:birds"], ["no subset 'birds'", "Animal"]),
+        (["run", "baseline:first", "balsa:test"], ["balsa is a suite", "mmau"]),
         (["run", "baseline:first", "missing.csv"], ["missing.csv does not exist"]),
         (["run", "baseline:first", "mmau", "--data", "nowhere"], ["--data nowhere does not exist"]),
         (["run", "baseline:first", "lab/absent"], ["no dataset lab/absent", "hf auth login"]),

@@ -20,5 +20,5 @@ def test_transformers_is_quiet_wherever_weights_load(cli, monkeypatch, loader, c
 
     monkeypatch.setattr(loader, load)
     monkeypatch.delenv("TRANSFORMERS_VERBOSITY", raising=False)
-    monkeypatch.setattr("audioeval.cli.quiet.sys", SimpleNamespace(modules={}))  # As before it is first imported.
+    monkeypatch.setattr("audioeval.cli.model_work.sys", SimpleNamespace(modules={}))  # As before it is first imported.
     assert "verbosity error" in cli(*command.split()).err

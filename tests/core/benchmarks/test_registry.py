@@ -56,15 +56,43 @@ def test_the_index_has_every_benchmark_with_its_size():
     assert all((DOCS / page).is_file() for page in re.findall(r"\]\(([\w/.-]+\.md)", INDEX))
 
 
-def test_the_documented_package_offers_its_benchmark(cli, hub, tmp_path, monkeypatch):
-    code, project = (re.search(rf"```{kind}\n(.*?)```", INDEX, re.DOTALL)[1] for kind in ("python", "toml"))
-    [(group, offered)] = tomllib.loads(project)["project"]["entry-points"].items()
-    info = tmp_path / "site" / "bells-1.0.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: bells\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(f"[{group}]\ndoorbells = {offered['doorbells']}\n")
-    (info.parent / "bells.py").write_text(code)
-    monkeypatch.syspath_prepend(info.parent)
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Put a package of one module on the path, as pip would."""
+
+    def install(module, code, target, group="audioeval.benchmarks"):
+        info = tmp_path / module / f"{module}-1.0.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: {module}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[{group}]\ndoorbells = {target}\n")
+        (info.parent / f"{module}.py").write_text(code)
+        monkeypatch.syspath_prepend(info.parent)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("packages", "message"),
+    [
+        ({"needy": "import absent"}, "needy:BENCHMARK (ModuleNotFoundError: No module named 'absent')"),
+        ({"mistaken": "BENCHMARK = 1"}, "must be an audioeval.Benchmark with the name 'doorbells'"),
+        ({"one": "", "other": ""}, "Several packages offer 'doorbells'"),
+    ],
+)
+def test_a_faulty_package_is_named_and_hides_no_other_benchmark(packages, message, install, cli, caplog):
+    for module, code in packages.items():
+        install(module, code, f"{module}:BENCHMARK")
+    listed, refused = cli("list"), cli("check", "doorbells")
+    assert listed.code == 0 and "mmau" in listed.out and message in caplog.text
+    assert refused.code == 2 and message in refused.err
+
+
+def test_the_documented_package_offers_its_benchmark(install, cli, hub, tmp_path):
+    code, toml = (re.search(rf"```{kind}\n(.*?)```", INDEX, re.DOTALL)[1] for kind in ("python", "toml"))
+    project = tomllib.loads(toml)["project"]
+    assert project["version"]  # pip refuses a package without one.
+    [(group, offered)] = project["entry-points"].items()
+    install(project["name"], code, offered["doorbells"], group)
     copy = write_tone(tmp_path / "copy" / "ring.wav").parent
     rows = [{"id": f"q{n}", "file": "ring.wav", "rings": "yes" if n else "no", "room": "hall"} for n in range(200)]
     write_jsonl(copy / "questions.jsonl", rows)

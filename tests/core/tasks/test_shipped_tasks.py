@@ -91,8 +91,7 @@ def test_every_subset_is_sound_and_listed(cli):
 
 
 def test_listing_imports_nothing_heavy():
-    code = "import sys, audioeval.cli.benchmarks as b; b.list_benchmarks(True); print(*sys.modules)"
-    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"sacrebleu", "evaluate", "datasets", "pyarrow", "huggingface_hub", "audioeval.tasks.spec"} & set(
-        imported
-    )
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import audioeval.cli.__main__"
+    listed = subprocess.run([sys.executable, "-c", code, "list"], capture_output=True, text=True, check=True).stdout
+    heavy = {"sacrebleu", "evaluate", "datasets", "pyarrow", "huggingface_hub", "pydantic", "rich"}
+    assert "audioeval.registry" in listed and not heavy & set(listed.split())
