@@ -8,8 +8,8 @@ from audioeval.collector import collector_paused
 from audioeval.importing import import_predictions
 from audioeval.loading import ColumnNames, PathLike, resolve_benchmark, trust_task
 from audioeval.metrics.rules.errors import InputError
-from audioeval.publishing.fetching import local_or_fetched
 from audioeval.registry import SUITES, find_benchmark
+from audioeval.submissions.fetching import local_or_fetched
 from audioeval.submissions.finding import submission_folders
 from audioeval.submissions.record import RunRecord
 from audioeval.submissions.store import PREDICTIONS, RECORD, Submission, read_record, read_submission

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from audioeval.data.cells import cell_option, cell_text
-from audioeval.data.tables import column_key, read_table
+from audioeval.data.cells import cell_option, cell_text, column_key
+from audioeval.data.tables import read_table
 from audioeval.grading.by_judge import NONE_CHOSEN
 from audioeval.items import Row
 from audioeval.metrics.rules.errors import InputError

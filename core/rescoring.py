@@ -11,10 +11,10 @@ from audioeval.inspecting import Filter, shown_items
 from audioeval.loading import ColumnNames, PathLike
 from audioeval.metrics.rules.errors import InputError
 from audioeval.opening import open_submissions
-from audioeval.publishing.fetching import is_fetched, named_repo
 from audioeval.results import Result, Results
 from audioeval.scoring import summarise
 from audioeval.submissions import store
+from audioeval.submissions.fetching import is_fetched, named_repo
 from audioeval.submissions.finding import read_controls
 from audioeval.submissions.repeats import later_repeats
 from audioeval.submissions.store import Submission

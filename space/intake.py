@@ -13,13 +13,13 @@ from audioeval.data.hub import hub_errors
 from audioeval.data.tables import table_suffix
 from audioeval.importing import import_predictions
 from audioeval.metrics.rules.errors import InputError
-from audioeval.publishing.fetching import Token, named_repo
 from audioeval.registry import benchmark_names, get_benchmark
 from audioeval.space.checking import check_names
 from audioeval.space.entries import Entry, Refusal, refusing_faults, score_folder
 from audioeval.space.library import Library, TooLarge
 from audioeval.space.sources import SUBMISSION_FILE, Tree, fetch_tree
 from audioeval.submissions import store
+from audioeval.submissions.fetching import Token, named_repo
 from audioeval.submissions.finding import submission_folders
 
 MOST_UPLOAD_BYTES = 50_000_000

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from audioeval.loading import PathLike
 from audioeval.metrics.rules.errors import InputError
-from audioeval.publishing.fetching import Token, fetch_results, is_fetched, named_repo
+from audioeval.submissions.fetching import Token, fetch_results, is_fetched, named_repo
 from audioeval.submissions.finding import control_folders
 
 MOST_FILE_BYTES = 500_000_000

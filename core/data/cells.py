@@ -17,6 +17,11 @@ _LETTERED = re.compile(r"\(?([A-Za-z])[.):]\s+(.*)", re.DOTALL)
 _LONGEST_LITERAL = 100_000  # Python's parser takes hundreds of bytes for each character.
 
 
+def column_key(name: object) -> str:
+    """A column's name without the case and spacing that vary between copies of a file."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+
+
 def cell_text(cell: Any) -> str:
     """A cell as a spreadsheet shows it. An empty one gives an empty string, and a list of one its member."""
     if isinstance(cell, str):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from string import ascii_lowercase
 
-from audioeval.data.cells import cell_text
+from audioeval.data.cells import cell_text, column_key
 from audioeval.data.kinds import named_kind
-from audioeval.data.tables import Table, column_key
+from audioeval.data.tables import Table
 from audioeval.metrics.rules.errors import InputError
 
 TRANSCRIPT_NAMES = ("hypothesis", "hyp", "pred_text")

@@ -9,7 +9,7 @@ from threading import Lock
 from typing import TextIO
 
 from audioeval import limits
-from audioeval.data.tables import HEADER_SEARCH_ROWS, Grid, header_likeness
+from audioeval.data.grids import HEADER_SEARCH_ROWS, Grid, header_likeness
 from audioeval.metrics.rules.errors import InputError
 
 _DELIMITERS = ",\t;"

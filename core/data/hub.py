@@ -26,6 +26,19 @@ def concurrently(function: Callable[[Input], Output], inputs: Iterable[Input]) -
         pool.shutdown(cancel_futures=True)
 
 
+def check_repo_id(repo: str) -> None:
+    from huggingface_hub.errors import HFValidationError
+    from huggingface_hub.utils import validate_repo_id
+
+    try:
+        validate_repo_id(repo)
+        valid = "/" in repo
+    except HFValidationError:
+        valid = False
+    if not valid:
+        raise InputError(f"{repo!r:.120} is not a Hub id. Write OWNER/NAME, with letters, digits, '-', '_' and '.'.")
+
+
 @contextmanager
 def hub_errors(repo: str, without_hub: str = _LOCAL_COPY) -> Iterator[None]:
     """Turn the Hub client's failures into short messages. `without_hub` says what can be done offline."""

@@ -12,7 +12,7 @@ from typing import Any
 import openpyxl
 
 from audioeval import limits
-from audioeval.data.tables import HEADER_SEARCH_ROWS, Grid, header_likeness
+from audioeval.data.grids import HEADER_SEARCH_ROWS, Grid, header_likeness
 from audioeval.metrics.rules.errors import InputError
 
 

@@ -3,30 +3,27 @@
 import csv
 import gzip
 import io
-import json
-import re
 import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
-
 from audioeval import limits
+from audioeval.data.cells import column_key
+from audioeval.data.delimited import read_delimited
+from audioeval.data.grids import grid_records
+from audioeval.data.json_files import json_records, parse_document
 from audioeval.metrics.rules.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
-HEADER_SEARCH_ROWS = 20
 _BLOCK_BYTES = 1 << 20
 
 Record = dict[str, Any]
-Grid = Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -76,11 +73,6 @@ class Table:
         return f"{self.name}, row {self.numbers[index]}"
 
 
-def column_key(name: object) -> str:
-    """A column's name without the case and spacing that vary between copies of a file."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
-
-
 def table_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
@@ -107,24 +99,17 @@ def read_table(path: Path, headers: Collection[str] = ()) -> Table:
         if suffix == ".xlsx":
             from audioeval.data.sheets import read_sheet
 
-            return _from_grid(path, read_sheet(path, _read_bytes(path), known), known)
+            return Table.of(path, *grid_records(path, read_sheet(path, _read_bytes(path), known), known))
         with _open_text(path) as file:
             if suffix in (".json", ".jsonl"):
-                return _read_json_table(path, file)
-            from audioeval.data.delimited import read_delimited
-
-            return _from_grid(path, read_delimited(path, file, known), known)
+                return Table.of(path, *json_records(path, file))
+            return Table.of(path, *grid_records(path, read_delimited(path, file, known), known))
 
 
 def read_json(path: Path) -> Any:
     """Read a file that holds one JSON value of any shape."""
     with _reading(path), _open_text(path) as file:
-        return _parse_document(path, file.read())
-
-
-def header_likeness(cells: Sequence[Any], known: set[str]) -> tuple[int, bool]:
-    """Of several rows, the header has the most known names, or else is the first that is more than a title."""
-    return len(known.intersection(map(column_key, cells))), sum(bool(str(cell).strip()) for cell in cells) > 1
+        return parse_document(path, file.read())
 
 
 @contextmanager
@@ -166,80 +151,3 @@ def _read_bytes(path: Path) -> bytes:
 
 def _open_text(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(_open_bytes(path), encoding="utf-8-sig")
-
-
-def _read_json_table(path: Path, file: io.TextIOWrapper) -> Table:
-    """Tools write both one document and an object per line under either file ending, so the first line decides."""
-    first = next((line.strip() for line in iter(file.readline, "") if line.strip()), "{}")
-    is_lines = first.startswith("{") and first.endswith("}")
-    del first
-    file.seek(0)
-    if is_lines:
-        return _read_json_lines(path, file)
-    content = _parse_document(path, file.read())
-    return Table.of(path, [content] if isinstance(content, dict) else content)
-
-
-def _read_json_lines(path: Path, lines: Iterable[str]) -> Table:
-    objects, numbers = [], []
-    for number, line in enumerate(lines, start=1):
-        if not line.isspace():
-            objects.append(_parse_line(path, number, line))
-            numbers.append(number)
-            limits.check_rows(path, len(numbers))
-            if line.count("[") + line.count("{") > limits.MOST_LEVELS:
-                limits.check_nesting(f"{path}, line {number},", objects[-1:])
-    return Table.of(path, objects, numbers)
-
-
-def _parse_line(path: Path, number: int, line: str) -> Any:
-    """pydantic's parser shares repeated keys and values among the lines, which halves their time and memory.
-
-    It refuses half of an emoji, as a response that was cut off can end with, so Python's own has the last word.
-    """
-    try:
-        return from_json(line)
-    except ValueError:
-        try:
-            return json.loads(line)
-        except json.JSONDecodeError as error:
-            raise _not_json(path, number, error) from None
-
-
-def _parse_document(path: Path, text: str) -> Any:
-    objects = count(1)
-
-    def counted(record: Record) -> Record:
-        limits.check_rows(path, next(objects))
-        return record
-
-    try:
-        content = json.loads(text, object_hook=counted)
-    except json.JSONDecodeError as error:
-        raise _not_json(path, error.lineno, error) from None
-    limits.check_nesting(path, [content])
-    return content
-
-
-def _not_json(path: Path, line: int, error: json.JSONDecodeError) -> InputError:
-    return InputError(f"{path}, line {line}, is not JSON: {error.msg.removesuffix(' at')} at column {error.colno}.")
-
-
-def _from_grid(path: Path, grid: Grid, known: set[str]) -> Table:
-    if not grid:
-        return Table.of(path, [])
-    top = max(range(min(len(grid), HEADER_SEARCH_ROWS)), key=lambda row: header_likeness(grid[row], known))
-    header = [str(cell).strip() for cell in grid[top]]
-    limits.check_rows(path, len(grid) - top - 1, len(header))
-    if repeated := [name for name, uses in Counter(header).items() if name and uses > 1]:
-        raise InputError(f"{path} has two columns named {repeated[0]!r:.80}. Rename or remove one.")
-    records, numbers, empty = [], [], dict.fromkeys(header, "")
-    for number, cells in enumerate(grid[top + 1 :], start=top + 2):
-        record = empty.copy()
-        record.update(zip(header, cells, strict=False))
-        record.pop("", None)
-        # Files that were joined end to end repeat their header.
-        if cells != grid[top] and "".join(map(str, record.values())).strip():
-            records.append(record)
-            numbers.append(number)
-    return Table.of(path, records, numbers)

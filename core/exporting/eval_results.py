@@ -10,12 +10,12 @@ import yaml
 
 from audioeval.benchmark import Benchmark
 from audioeval.custom import CUSTOM
+from audioeval.data.hub import check_repo_id
 from audioeval.data.source import Source
 from audioeval.exporting.score_table import Run
 from audioeval.metrics.rules.errors import InputError
-from audioeval.publishing.privacy import Scrubber
-from audioeval.publishing.repos import check_repo_id
 from audioeval.registry import get_benchmark, get_subset
+from audioeval.submissions.privacy import Scrubber
 from audioeval.submissions.record import RunRecord
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from audioeval.loading import ColumnNames, PathLike
 from audioeval.metrics.rules.errors import InputError
 from audioeval.metrics.rules.inputs import check_setting
 from audioeval.opening import open_submissions
-from audioeval.publishing.fetching import named_repo
+from audioeval.submissions.fetching import named_repo
 from audioeval.submissions.store import Submission
 
 logger = logging.getLogger(__name__)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from audioeval.benchmark import LoadedBenchmark
 from audioeval.custom import CUSTOM, local_clip, read_own_table
+from audioeval.data.cells import column_key
 from audioeval.data.columns import NO_COLUMN, find_columns, headers_for, unwrapped
 from audioeval.data.kinds import KINDS, named_kind
 from audioeval.data.records import RecordReader
-from audioeval.data.tables import SUFFIXES, Table, column_key, read_table, table_stem, table_suffix
+from audioeval.data.tables import SUFFIXES, Table, read_table, table_stem, table_suffix
 from audioeval.importing import air_bench, au_harness, audiobench, lmms_eval, mmau, plain, sakura
 from audioeval.importing.joining import as_shown, matched_by_clip, matched_by_id
 from audioeval.importing.log import Log

@@ -6,11 +6,12 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from audioeval.benchmark import Benchmark, LoadedBenchmark
+from audioeval.data.cells import column_key
 from audioeval.data.columns import TRANSCRIPT_NAMES, Columns
 from audioeval.data.kinds import are_transcripts, is_short, yes_or_no
 from audioeval.data.records import RecordReader
 from audioeval.data.source import Source
-from audioeval.data.tables import Table, column_key
+from audioeval.data.tables import Table
 from audioeval.items import Item, Kind
 from audioeval.loading import describe_data, item_faults, refuse_faults
 from audioeval.metrics.rules.errors import InputError

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from audioeval.data.tables import Table, column_key, table_suffix
+from audioeval.data.cells import column_key
+from audioeval.data.tables import Table, table_suffix
 from audioeval.importing.log import Log
 
 

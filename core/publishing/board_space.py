@@ -7,12 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from audioeval.metrics.rules.errors import InputError
-from audioeval.publishing.fetching import ResultsCommit, named_repo
 from audioeval.publishing.package import folder_of, package_files, space_requirements
-from audioeval.publishing.privacy import Scrubber
 from audioeval.publishing.repos import Pushed, Remote
 from audioeval.publishing.spaces import held_files, upload
 from audioeval.publishing.staging import gated_benchmarks, gather, refuse_gated, write_staged
+from audioeval.submissions.fetching import ResultsCommit, named_repo
+from audioeval.submissions.privacy import Scrubber
 
 logger = logging.getLogger(__name__)
 

@@ -12,14 +12,14 @@ from audioeval.exporting.text import one_line
 from audioeval.metrics.rules.errors import InputError, RunStopped
 from audioeval.publishing.card import has_section, updated_card
 from audioeval.publishing.card_text import card_section
-from audioeval.publishing.fetching import CARD, SUBMISSION_FILES, ResultsCommit, is_fetched, local_or_fetched
-from audioeval.publishing.privacy import Scrubber
 from audioeval.publishing.remembering import recall_or_score, score_afresh
 from audioeval.publishing.repos import Changes, HeadMoved, Pushed, Remote
 from audioeval.publishing.staging import gated_benchmarks, gather, refuse_gated, what_is_lost, write_staged
 from audioeval.results import Results
 from audioeval.submissions import store
+from audioeval.submissions.fetching import CARD, SUBMISSION_FILES, ResultsCommit, is_fetched, local_or_fetched
 from audioeval.submissions.finding import control_folders, submission_folders
+from audioeval.submissions.privacy import Scrubber
 from audioeval.submissions.store import Submission
 
 _ATTEMPTS = 16  # Jobs that end together push together, and one of them wins each round.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from audioeval.exporting.score_table import Run
 from audioeval.metrics.rules.cache import cache_folder
-from audioeval.publishing.fetching import SUBMISSION_FILES
 from audioeval.publishing.package import code_digest
+from audioeval.submissions.fetching import SUBMISSION_FILES
 from audioeval.submissions.finding import control_folders
 from audioeval.submissions.store import read_record, read_submission
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from audioeval.data.hub import check_repo_id
 from audioeval.metrics.rules.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
@@ -121,16 +122,3 @@ class Remote:
             reason = " ".join(str(getattr(error, "server_message", None) or "").split())
             detail = f" ({reason:.200})" if reason else ""
             raise RunStopped(f"Cannot write to {self.repo}: the Hub {problem}{detail}. {again}") from error
-
-
-def check_repo_id(repo: str) -> None:
-    from huggingface_hub.errors import HFValidationError
-    from huggingface_hub.utils import validate_repo_id
-
-    try:
-        validate_repo_id(repo)
-        valid = "/" in repo
-    except HFValidationError:
-        valid = False
-    if not valid:
-        raise InputError(f"{repo!r:.120} is not a Hub id. Write OWNER/NAME, with letters, digits, '-', '_' and '.'.")

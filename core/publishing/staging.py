@@ -7,11 +7,11 @@ from pathlib import Path
 from audioeval.custom import CUSTOM
 from audioeval.graded import grade
 from audioeval.metrics.rules.errors import InputError
-from audioeval.publishing.privacy import Scrubber
 from audioeval.registry import get_benchmark
 from audioeval.scoring import summarise
 from audioeval.submissions import store
 from audioeval.submissions.finding import read_controls, submission_folders
+from audioeval.submissions.privacy import Scrubber
 from audioeval.submissions.store import Submission
 
 

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from audioeval.custom import local_clip
-from audioeval.data.cells import cell_text
+from audioeval.data.cells import cell_text, column_key
 from audioeval.data.columns import HEADERS, find_columns
 from audioeval.data.records import RecordReader
 from audioeval.data.splits import with_named_clips
-from audioeval.data.tables import Table, column_key, read_table
+from audioeval.data.tables import Table, read_table
 from audioeval.items import Clip
 from audioeval.metrics.rules.errors import InputError
 

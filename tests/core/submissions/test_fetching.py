@@ -1,8 +1,8 @@
 import pytest
 
 from audioeval import InputError, score
-from audioeval.publishing.fetching import fetch_results
 from audioeval.publishing.pushing import push
+from audioeval.submissions.fetching import fetch_results
 from support.submissions import choice_rows, save_run
 
 REPO = "tester/results"

@@ -1,9 +1,9 @@
 import pytest
 
 from audioeval import score
-from audioeval.publishing.privacy import Scrubber
 from audioeval.publishing.pushing import push
 from audioeval.submissions import store
+from audioeval.submissions.privacy import Scrubber
 from support.submissions import choice_rows, save_run
 
 KEY, SHAPED = "plain-key-0123456789", "hf_" + "Ab1" * 11
