@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain
 
+from audioeval.collector import collector_paused
 from audioeval.custom import CUSTOM
-from audioeval.differences import RESAMPLES as RESAMPLES
 from audioeval.differences import Comparison, Entrant, Ranking, compare_two, rank
 from audioeval.graded import Graded, grade
 from audioeval.loading import ColumnNames, PathLike
@@ -21,6 +21,7 @@ _MODEL_FIELDS = ("method", "control")
 _JUDGE_FIELDS = ("judge", "judge_all")
 
 
+@collector_paused()
 def compare(
     *paths: PathLike,
     benchmark: str | None = None,

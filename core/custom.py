@@ -18,7 +18,7 @@ from audioeval.data.splits import read_card, read_tables, split_files, with_name
 from audioeval.data.tables import SUFFIXES, Table, read_table, table_stem, table_suffix
 from audioeval.items import Clip, Item
 from audioeval.metrics.rules.errors import InputError
-from audioeval.tasks.class_labels import ClassNames, class_name, names_in_card, names_in_parquet
+from audioeval.tasks.class_labels import names_in_card, names_in_parquet, with_class_names
 
 CUSTOM = Benchmark(name="custom", summary="Your own table or Hub dataset", licence="", citation="", load=lambda _: ())
 _REQUIRED = ("audio", "question", "answer")
@@ -44,16 +44,7 @@ def read_own_table(path: Path, columns: Mapping[str, str] | None) -> Table:
     table = read_table(path, headers_for(columns))
     if table_suffix(path) != ".parquet":
         return unwrapped(table)
-    return _with_class_names(with_named_clips(table), names_in_parquet(path))
-
-
-def _with_class_names(table: Table, classes: ClassNames) -> Table:
-    """`datasets` stores a class as its number, which would pass for the answer itself."""
-    for column, names in classes.items():
-        for record in table.records:
-            if column in record:
-                record[column] = class_name(record[column], names)
-    return table
+    return with_class_names(with_named_clips(table), names_in_parquet(path))
 
 
 def load_table(path: Path, columns: Mapping[str, str] | None, source: Source) -> Iterator[Item]:
@@ -67,7 +58,7 @@ def _load_dataset(repo: str, split: str | None, columns: Mapping[str, str] | Non
     files = source.open(repo)
     names = split_files(files, split, None)
     table = read_tables(files, names)
-    table = _with_class_names(table, names_in_parquet(files.path(names[0])) | names_in_card(read_card(files), None))
+    table = with_class_names(table, names_in_parquet(files.path(names[0])) | names_in_card(read_card(files), None))
     return RecordReader(table, find_columns(table, _REQUIRED, columns), files.clip).items(source.faults)
 
 

@@ -125,7 +125,7 @@ def _own_label(label: str) -> str:
 
 def refuse_faults(faults: Sequence[str]) -> None:
     if faults:
-        raise InputError(faults[0] + (f" There are {len(faults) - 1:,} more faults." if len(faults) > 1 else ""))
+        raise InputError(faults[0] + (f" That is the first of {len(faults):,} faults." if len(faults) > 1 else ""))
 
 
 class _MissingCopy(Source):

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from audioeval.controls import control_scores, coverage_notes
+from audioeval.figures import counted
 from audioeval.graded import Graded, group_positions
 from audioeval.items import Row
 from audioeval.metrics.rules.bootstrap import Codes, estimate
@@ -111,7 +112,7 @@ def _gaps(graded: Graded, counts: dict[str, int]) -> list[str]:
         and f"{counts['errors']:,} of {len(graded.rows):,} items failed and earn no credit. "
         f"The first is {failure.id!r}: {failure.error}",
         counts["judge_failures"] > 0
-        and f"The judge gave no verdict on {counts['judge_failures']:,} items. Score again with --judge to retry them.",
+        and f"The judge gave no verdict on {counted(counts['judge_failures'], 'item')}. Retry with --judge.",
         graded.awaits_judge and "Some scores need a judge.",
         any(row.reference is None for row in graded.rows)
         and "The answers are withheld, so only the authors can score these responses. See `audioeval export`.",
@@ -123,8 +124,8 @@ def _cautions(graded: Graded, counts: dict[str, int]) -> list[str]:
     limit = graded.record.settings.max_new_tokens
     end = f"{limit} tokens" if limit else "the token limit"
     cautions = {
-        "audio_truncated": "items were heard only in part.",
-        "token_limit": f"responses were cut off at {end}. Raise that with --max-new-tokens.",
-        "control_errors": "items of the control runs failed, and are left out of their scores.",
+        "audio_truncated": ("item", "The model heard only part of {}."),
+        "token_limit": ("response", f"Generation cut off {{}} at {end}. Raise that with --max-new-tokens."),
+        "control_errors": ("item", "The control runs failed on {}, which their scores leave out."),
     }
-    return [f"{counts[name]:,} {text}" for name, text in cautions.items() if counts.get(name)]
+    return [text.format(counted(counts[name], noun)) for name, (noun, text) in cautions.items() if counts.get(name)]

@@ -13,7 +13,7 @@ from audioeval.data.hub import hub_errors
 from audioeval.data.tables import table_suffix
 from audioeval.importing import import_predictions
 from audioeval.metrics.rules.errors import InputError
-from audioeval.registry import benchmark_names, get_benchmark
+from audioeval.registry import all_benchmarks
 from audioeval.space.checking import check_names
 from audioeval.space.entries import Entry, Refusal, refusing_faults, score_folder
 from audioeval.space.library import Library, TooLarge
@@ -46,8 +46,8 @@ def benchmark_choices() -> list[str]:
     """Every declared benchmark and subset, as a submission names it."""
     return [
         label
-        for name in benchmark_names()
-        for label in (name, *(f"{name}:{subset}" for subset in list(get_benchmark(name).subsets)[1:]))
+        for benchmark in all_benchmarks()
+        for label in (benchmark.name, *(f"{benchmark.name}:{subset}" for subset in list(benchmark.subsets)[1:]))
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from audioeval.comparing import RESAMPLES
+from audioeval.differences import RESAMPLES
 from audioeval.metrics.rules.bootstrap import Codes, Difference, holm, paired_difference
 from audioeval.metrics.rules.normalizers import load_normalizer
 from audioeval.metrics.rules.tally import Tally

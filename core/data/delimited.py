@@ -22,7 +22,7 @@ def read_delimited(path: Path, file: TextIO, known: set[str]) -> Grid:
     with _long_cells():
         candidates = [
             (cells, delimiter)
-            for line in islice(file, HEADER_SEARCH_ROWS)
+            for line in islice(_lines(file), HEADER_SEARCH_ROWS)
             for delimiter in _DELIMITERS
             for cells in csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True)
         ]
@@ -33,10 +33,9 @@ def read_delimited(path: Path, file: TextIO, known: set[str]) -> Grid:
 
 
 def _read_grid(path: Path, file: TextIO, delimiter: str, width: int, has_quoting: bool) -> Grid:
-    file.seek(0)
     quotechar = '"' if has_quoting else None
     # Unless it is strict, the reader lets a stray quotation mark swallow the rows up to the next.
-    rows = csv.reader(file, delimiter=delimiter, quotechar=quotechar, skipinitialspace=True, strict=True)
+    rows = csv.reader(_lines(file), delimiter=delimiter, quotechar=quotechar, skipinitialspace=True, strict=True)
     grid: list[list[str]] = []
     try:
         # This many rows are past the limits, wherever the header is.
@@ -60,6 +59,12 @@ def _read_grid(path: Path, file: TextIO, delimiter: str, width: int, has_quoting
             'Write "" for a quotation mark inside a quoted cell.'
         ) from None
     return grid
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """From the start, and without the NULs that fixed-width exports pad their cells with."""
+    file.seek(0)
+    return (line.replace("\0", "") for line in file)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Any
 from audioeval.comparing import primary_fields
 from audioeval.figures import figure
 from audioeval.graded import grade
+from audioeval.registry import SUITES
 from audioeval.results import Result, Score
 from audioeval.scoring import summarise
 from audioeval.submissions.finding import read_controls
@@ -67,7 +68,7 @@ class ScoreTable:
 
 def score_table(runs: Sequence[Run]) -> ScoreTable:
     rows = _rows(_without_doubles(runs))
-    columns = sorted({column for row in rows.values() for column in row})
+    columns = _in_order({column for row in rows.values() for column in row})
     letters: dict[str, str] = {}
     cells = [
         _column_cells({name: row[column] for name, row in rows.items() if column in row}, letters) for column in columns
@@ -81,6 +82,13 @@ def figures(score: Score) -> tuple[str, str, str]:
     """The value and the interval's ends: a rate as a percentage to one decimal, and any other score to two."""
     value, low, high = (figure(end, "scale" not in score) for end in (score["value"], score["low"], score["high"]))
     return value, low, high
+
+
+def _in_order(columns: set[Column]) -> list[Column]:
+    """A suite's benchmarks stand as in its paper, and any others by name."""
+    names = {benchmark for benchmark, _ in columns}
+    order = next((suite for suite in SUITES.values() if names <= set(suite)), tuple(sorted(names)))
+    return sorted(columns, key=lambda column: (order.index(column[0]), column[1]))
 
 
 def _rows(runs: Sequence[Run]) -> dict[str, dict[Column, Run]]:
@@ -126,7 +134,7 @@ def _column_cells(runs: dict[str, Run], letters: dict[str, str]) -> dict[str, Ce
     cells = {}
     for name, run in runs.items():
         unlike = _difference(dict(signatures[name]), dict(usual))
-        mark = unlike and letters.setdefault(f"Not comparable on {run.record.benchmark}: {unlike}.", _letter(letters))
+        mark = unlike and letters.setdefault(f"Not comparable within its column: {unlike}.", _letter(letters))
         cells[name] = Cell(run, name in rivals and rivals[name] == best, mark)
     return cells
 

@@ -14,6 +14,7 @@ from audioeval.data.inline_options import inline_options
 from audioeval.data.kinds import yes_or_no
 from audioeval.data.records import RecordReader
 from audioeval.data.tables import Record
+from audioeval.figures import counted
 from audioeval.items import Clip, Item
 from audioeval.metrics.rules.errors import InputError
 
@@ -26,7 +27,7 @@ def matched_by_id(reader: RecordReader, loaded: LoadedBenchmark) -> tuple[Record
     unknown = list(dict.fromkeys(item_id for item_id in ids if item_id not in items))
     if len(unknown) > sum(loaded.data.excluded.values()) or len(unknown) == len(set(ids)):
         raise InputError(
-            f"{reader.table.name} has {len(unknown):,} ids that {loaded.name} lacks: {unknown[:3]!r:.200}. "
+            f"{reader.table.name} has {counted(len(unknown), 'id')} that {loaded.name} lacks: {unknown[:3]!r:.200}. "
             f"Its ids look like {loaded[0].id!r:.100}. Check the benchmark and its release."
         )
     if unknown:
@@ -76,8 +77,9 @@ def as_shown(reader: RecordReader, items: list[Item], label: str) -> list[Item]:
             differences.append(reader.fault(index, error))
     if differences:
         raise InputError(
-            f"{len(differences):,} rows differ from {label}, so they answer another release or other data. "
-            f"{differences[0]} Give that release as --data, or leave out --benchmark to use the file's own answers."
+            f"The file differs from {label} in {counted(len(differences), 'row')}, so it answers another release or "
+            f"other data. {differences[0]} Give that release as --data, "
+            "or leave out --benchmark to use the file's own answers."
         )
     return shown
 

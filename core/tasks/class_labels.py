@@ -59,14 +59,14 @@ def with_class_names(table: Table, classes: ClassNames) -> Table:
         numbers = {str(number): number for number in range(len(names)) if is_numbered}
         for record in records:
             cell = record[column]
-            record[column] = class_name(numbers.get(cell, cell) if isinstance(cell, str) else cell, names)
+            record[column] = _class_name(numbers.get(cell, cell) if isinstance(cell, str) else cell, names)
     return table
 
 
-def class_name(cell: Any, names: list[str]) -> Any:
+def _class_name(cell: Any, names: list[str]) -> Any:
     """The name, or the list of names, that a cell stands for. `datasets` writes -1 for a withheld label."""
     if isinstance(cell, list):
-        return [class_name(member, names) for member in cell]
+        return [_class_name(member, names) for member in cell]
     if isinstance(cell, str) and cell not in names and cell.removeprefix("-").isdecimal() and len(cell) < 10:
         cell = int(cell)  # A CSV file's cells are text.
     if not isinstance(cell, int):

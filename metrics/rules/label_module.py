@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from audioeval.metrics.rules.classification import ClassCounts
 from audioeval.metrics.rules.inputs import CHOICES, LABEL, TEXT, Kind
-from audioeval.metrics.rules.labels import reference_classes
+from audioeval.metrics.rules.labels import reference_classes, refuse_padding
 from audioeval.metrics.rules.module import Columns, RowModule
 
 
@@ -19,7 +19,7 @@ class LabelModule(RowModule):
     }
 
     def _check_batch(self, batch: Columns) -> None:
-        reference_classes(batch["references"], batch.get("choices"))
+        refuse_padding(reference_classes(batch["references"], batch.get("choices")))
 
 
 def averaged_scores(counts: ClassCounts, average: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Reading predictions as classes, whether they are plain labels, free text or answers to multiple-choice questions."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import compress, count
@@ -20,6 +20,7 @@ T = TypeVar("T")
 Reading = tuple[Label | None, str]
 Options = Sequence[str] | None
 STRATEGIES = ("extract", "exact")
+_PADDING = -100
 
 # What marks a response off from a label. "hot dog" has none of it, and so is never read as the class "dog".
 _FREE_TEXT = re.compile(
@@ -150,6 +151,15 @@ def _refuse_indices(predictions: Sequence[Label], labels: Labels) -> None:
         )
 
 
+def refuse_padding(references: Collection[Label]) -> None:
+    """It would pass for a class that is always predicted wrongly."""
+    if _PADDING in references:
+        raise InputError(
+            f"references holds {_PADDING}, which transformers uses for positions that have no label. "
+            "Drop those from both sides. If it is a class, give the labels as strings."
+        )
+
+
 def reference_classes(references: Sequence[Label], choices: Sequence[Options] | None) -> Sequence[Label]:
     """Each item's class: the text of the option that its reference names, or the reference itself."""
     if choices is None:
@@ -176,6 +186,7 @@ def read_labels(
     check_setting("strategy", strategy, STRATEGIES)
     if choices is None:
         classes, given = set(references), references
+        refuse_padding(classes)
         references = _one_spelling(given, classes)
         if references is given and classes.issuperset(predictions):
             return Labels(references, predictions, ["exact"] * len(predictions))

@@ -6,14 +6,13 @@ from typing import Any
 
 from audioeval import __version__
 from audioeval.metrics.packaging import module_names
-from audioeval.registry import benchmark_names, get_benchmark
+from audioeval.registry import all_benchmarks
 from audioeval.space.board import Board, Snapshot
 from audioeval.space.query import Query
 
 
 def view(board: Board, snapshot: Snapshot, query: Query) -> dict[str, Any]:
-    benchmarks = [get_benchmark(name) for name in benchmark_names()]
-    return {"benchmarks": benchmarks, "metrics": _metric_summaries(), "version": __version__}
+    return {"benchmarks": all_benchmarks(), "metrics": _metric_summaries(), "version": __version__}
 
 
 @cache

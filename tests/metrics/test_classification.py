@@ -189,3 +189,14 @@ def test_indices_are_not_scored_against_names():
 
 def test_labels_may_come_in_sets():
     assert load_metric("macro_f1").compute(predictions=[{"dog", "rain"}], references=[["rain", "dog"]])["f1"] == 1
+
+
+@pytest.mark.parametrize("name", ["weighted_f1", "macro_f1", "extract_accuracy"])
+def test_a_trainers_padding_is_refused_and_spoils_no_kept_rows(name):
+    module = load_metric(name)
+    module.add_batch(predictions=[0, 1], references=[0, 1])
+    for call in (module.add_batch, module.compute):
+        with pytest.raises(InputError, match="-100, which transformers uses"):
+            call(predictions=[1, 1], references=[1, -100])
+    scores = module.compute()
+    assert scores.get("f1", scores.get("accuracy")) == 1

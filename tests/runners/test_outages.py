@@ -87,7 +87,7 @@ def test_a_clip_that_the_model_cut_is_counted(tmp_path):
             return (Reply(request.id, "low", heard_s=0.1 if request.id == "q0" else None) for request in requests)
 
     [result] = run(Impatient(), write_pitch_table(tmp_path, 2), out=tmp_path / "results")
-    assert (result["counts"]["audio_truncated"], result["notes"]) == (1, ["1 items were heard only in part."])
+    assert (result["counts"]["audio_truncated"], result["notes"]) == (1, ["The model heard only part of 1 item."])
 
 
 def test_a_response_past_the_limit_fails_alone(tmp_path):

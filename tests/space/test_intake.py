@@ -76,7 +76,7 @@ def test_one_forged_run_keeps_the_whole_offer_back(out):
     ("files", "benchmark", "named"),
     [
         ({"a.json": b"{"}, "demo", "^upload/predictions.json, line 1, is not JSON"),
-        ({"a.json": b'[{"id": "x", "response": "y"}]'}, "demo", "ids that demo lacks"),
+        ({"a.json": b'[{"id": "x", "response": "y"}]'}, "demo", "1 id that demo lacks"),
         ({"a.json": b"[]"}, __file__, "choose its benchmark"),
         ({"a.pkl": b""}, "demo", "is not a zip or a table"),
         ({"a.json": b"", "b.json": b""}, "demo", "Upload one file"),

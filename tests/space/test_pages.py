@@ -211,7 +211,7 @@ def test_an_upload_is_scored_and_arrives_as_a_pull_request(demo_runs, tmp_path, 
     expect(page.locator("form")).to_contain_text("The limit is 50 MB")
     page.get_by_label("Model").fill("newcomer")
     page.get_by_label("Benchmark").select_option("demo")
-    for rows, outcome in (([{"id": "other", "response": "a"}], "ids that demo lacks"), (answers, "100.0")):
+    for rows, outcome in (([{"id": "other", "response": "a"}], "1 id that demo lacks"), (answers, "100.0")):
         page.get_by_label("Upload").set_input_files(write_jsonl(tmp_path / "mine.jsonl", rows))
         page.get_by_role("button", name="Check and score").click()
         expect(page.locator("#checked")).to_contain_text(outcome)

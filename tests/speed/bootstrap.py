@@ -17,7 +17,7 @@ import scipy.stats
 
 from audioeval import compare, load_metric
 from audioeval.benchmark import DataRecord
-from audioeval.comparing import RESAMPLES
+from audioeval.differences import RESAMPLES
 from audioeval.items import Row
 from audioeval.metrics.rules.bootstrap import paired_difference
 from audioeval.metrics.rules.tally import mean

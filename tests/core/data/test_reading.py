@@ -175,7 +175,7 @@ def test_a_stray_quotation_mark_swallows_no_rows(text_table, between):
 def test_a_cell_is_read_whole(text_table):
     long, usual_limit = "a, b\n" * 40_000, csv.field_size_limit()
     rows = text_table("t.csv", f'id, response\n1,a\0b\n2, "{long}"\n')
-    assert [row["response"] for row in rows] == ["a\0b", long]
+    assert [row["response"] for row in rows] == ["ab", long]
     assert csv.field_size_limit() == usual_limit < len(long)
 
 
@@ -221,6 +221,13 @@ def test_a_spreadsheets_numbers_are_read_as_it_shows_them(tmp_path):
 def test_what_a_spreadsheet_has_mangled_is_refused(tmp_path, sheets, message):
     with pytest.raises(InputError, match=message):
         load_benchmark(workbook(tmp_path / "t.xlsx", **sheets))
+
+
+def test_a_csvs_class_numbers_are_told_from_classes_named_by_digits(hub):
+    card = b"---\ndataset_info: {features: [{name: label, dtype: {class_label: {names: ['1', '2', '3']}}}]}\n---\n"
+    table = b"audio,question,label\n" + b"".join(b"a.wav,How many?,%d\n" % number for number in range(3))
+    hub.add_dataset("lab/counts", {"README.md": card, "test.csv": table})
+    assert [item.reference for item in load_benchmark("lab/counts")] == ["1", "2", "3"]
 
 
 def test_a_class_that_datasets_stored_as_a_number_is_its_name(hub, tmp_path):

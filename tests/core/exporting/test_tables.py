@@ -79,6 +79,15 @@ def test_a_row_never_mixes_two_checkpoints_that_share_a_name(tmp_path):
     assert "| model | 20.0 CI | – |\n| model (2) | **90.0** CI | 90.0 CI |" in table
 
 
+def test_a_suite_keeps_its_order_and_one_difference_has_one_footnote(tmp_path):
+    for benchmark in ("mmar", "mmau", "synonym_hypernym"):
+        save_run(tmp_path, "plain", choice_rows(5), benchmark=benchmark)
+        save_run(tmp_path, "shuffled", choice_rows(5), benchmark=benchmark, settings={"shuffle": True})
+    text = export(tmp_path, "markdown")
+    assert re.findall(r"\| (\S+) \(accuracy\)", text.replace("\\", "")) == ["synonym_hypernym", "mmau", "mmar"]
+    assert text.count("Not comparable") == 1
+
+
 def test_a_run_without_a_score_shows_none(tmp_path):
     save_run(tmp_path, "broken", choice_rows(0, response=None, error="failed"))
     assert "| broken | –† |" in export(tmp_path, "markdown")

@@ -118,7 +118,7 @@ def test_a_letter_means_the_option_that_the_file_showed(table, save, shown):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([*RESPONSES, {"id": "7", "response": "A"}], r"1 ids that quiz lacks: \['7'\]"),
+        ([*RESPONSES, {"id": "7", "response": "A"}], r"1 id that quiz lacks: \['7'\]"),
         ([*RESPONSES, {"id": "007", "response": "A"}], "row 4: the id '007' already has another response, in row 2"),
         ([*RESPONSES, {"response": "A"}], "row 4, column 'id': the cell is empty"),
         ([{"response": "A"}] * 3, "no id column.*order is never trusted"),
@@ -126,7 +126,7 @@ def test_a_letter_means_the_option_that_the_file_showed(table, save, shown):
         ([{"id": "007", "response": ["A", "B"]}], "row 1 .*column 'response': expected text"),
         (
             [RESPONSES[1] | {"answer": "bell"}],
-            r"1 rows differ from quiz.*\(id '007'\), has the answer 'bell', not 'drum'",
+            r"differs from quiz in 1 row,.*\(id '007'\), has the answer 'bell', not 'drum'",
         ),
         ([RESPONSES[2] | {"answer": True}], "has the answer 'True', not 'no'"),
         ([RESPONSES[1] | {"choices": ["bell", "horn"]}], "has the options"),
