@@ -40,19 +40,22 @@ def read_items(keys: Subset, path: Path, source: Source) -> list[Item]:
     _check_question(keys, table, values, path)
     made = _made_cells(keys, values, labels)
     reader = RecordReader(table, _roles(keys, made), find_clip, _kind(keys))
-    items = []
+    # All the cells come first, since the way that the other rows answer decides what one answer means.
+    sound = []
     for index, record in enumerate(table.records):
-        answers = record.get(keys.columns.answer)
         try:
-            try:
-                record |= {_made(role): make(record) for role, make in made.items()}
-            except InputError as error:
-                raise reader.fault(index, error) from None
+            record |= {_made(role): make(record) for role, make in made.items()}
+            sound.append(index)
+        except InputError as error:
+            source.faults.append(str(reader.fault(index, error)))
+    items = []
+    for index in sound:
+        try:
             item = reader.item(index)
         except InputError as error:
             source.faults.append(str(error))
             continue
-        if "answer" in made and isinstance(answers, list):
+        if "answer" in made and isinstance(answers := table.records[index].get(keys.columns.answer), list):
             item = replace(item, meta=item.meta | {REFERENCE_COUNT: len(answers)})
         items.append(item)
     return items

@@ -149,3 +149,11 @@ def test_a_file_that_is_no_task_is_refused(content, message, tmp_path):
         (tmp_path / "task.yml").write_bytes(content)
     with pytest.raises(InputError, match=message):
         load_benchmark(tmp_path / "task.yml")
+
+
+@pytest.mark.parametrize(
+    ("choices", "answers", "expected"),
+    [(ANIMALS, [2, 0, 1], ["crow", "dog", "cat"]), (["B", "A", "none"], ["C", "A", "none"], ["none", "A", "none"])],
+)
+def test_every_row_shows_how_answers_name_the_tasks_own_choices(choices, answers, expected, tmp_path):
+    assert references(table_task(tmp_path, answers, choices=choices)) == expected
