@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
@@ -19,6 +20,9 @@ SHORTEST_S = 0.1  # Encoders fail on less than a few frames.
 _BLOCK_FRAMES = 1 << 20
 _WHOLE_SHARE = 0.99  # Some writers count a header's own bytes among the samples.
 _UNKNOWN_SIZE = 0x7FFF0000  # A program that writes to a pipe cannot know the size, and states about the largest.
+_TRAILING_TAG_BYTES = 1024
+_OGG_FIRST_PAGE = b"OggS\0\2"
+_CUT_SHORT = "the file is cut short, as by an unfinished download or copy"
 _MP3_LENGTH_TAG = re.compile(rb"\0{9}(?:Xing|Info)\0{3}")
 
 
@@ -68,11 +72,11 @@ def decode_audio(encoded: EncodedAudio, sampling_rate: int) -> Audio:
 
 def duration_s(encoded: EncodedAudio) -> float:
     """The clip's length, from its header where that has it."""
-    try:
-        whole = soundfile.info(io.BytesIO(encoded.content)).duration
-    except soundfile.LibsndfileError:
-        return decode_audio(encoded, DEFAULT_SAMPLING_RATE).duration_s
-    return max(min(whole, encoded.clip.end_s or whole) - (encoded.clip.start_s or 0.0), 0.0)
+    with suppress(soundfile.LibsndfileError), soundfile.SoundFile(io.BytesIO(encoded.content)) as file:
+        if not _outlasts_header(file, encoded.content):
+            whole = file.frames / file.samplerate
+            return max(min(whole, encoded.clip.end_s or whole) - (encoded.clip.start_s or 0.0), 0.0)
+    return decode_audio(encoded, DEFAULT_SAMPLING_RATE).duration_s
 
 
 def _decode(content: bytes, start_s: float, end_s: float | None) -> tuple[Samples, int]:
@@ -80,16 +84,28 @@ def _decode(content: bytes, start_s: float, end_s: float | None) -> tuple[Sample
         raise ValueError("the file is empty")
     try:
         with soundfile.SoundFile(io.BytesIO(content)) as file:
-            samples = _read_span(file, start_s, end_s)
-            if _is_cut_short(file, content, len(samples) + round(start_s * file.samplerate), end_s):
-                raise ValueError("the file is cut short, as by an unfinished download or copy")
-            return samples, file.samplerate
+            if not _outlasts_header(file, content):
+                samples = _read_span(file, start_s, end_s)
+                if _is_cut_short(file, content, len(samples) + round(start_s * file.samplerate), end_s):
+                    raise ValueError(_CUT_SHORT)
+                return samples, file.samplerate
     except soundfile.LibsndfileError as error:
         if content[4:8] != b"ftyp" and not content.startswith(b"\x1aE\xdf\xa3"):
             raise ValueError(
                 f"it is damaged, or not wav, flac, mp3, ogg, opus or m4a ({error.error_string.rstrip('.')})"
             ) from error
-    return _decode_container(content, start_s, end_s)
+    return _decode_with_ffmpeg(content, start_s, end_s)
+
+
+def _outlasts_header(file: soundfile.SoundFile, content: bytes) -> bool:
+    """libsndfile stops after the first of several joined files, and at its guess of an untagged MP3's length."""
+    if file.format == "OGG":
+        return content.count(_OGG_FIRST_PAGE) > 1
+    if file.format != "MP3":
+        return False
+    with soundfile.SoundFile(stream := io.BytesIO(content)) as skimmed, suppress(soundfile.LibsndfileError):
+        skimmed.seek(0, soundfile.SEEK_END)
+    return len(content) - stream.tell() > _TRAILING_TAG_BYTES
 
 
 def _read_span(file: soundfile.SoundFile, start_s: float, end_s: float | None) -> Samples:
@@ -106,24 +122,31 @@ def _read_span(file: soundfile.SoundFile, start_s: float, end_s: float | None) -
 
 def _is_cut_short(file: soundfile.SoundFile, content: bytes, reached: int, end_s: float | None) -> bool:
     """Whether the audio ends well before its header says. libsndfile gives what there is, and only logs the rest."""
-    if end_s is not None and reached >= round(end_s * file.samplerate):
+    rate = file.samplerate
+    if end_s is not None and reached >= round(end_s * rate):
         return False
     if file.format == "MP3":  # Without this tag, its length is only an estimate.
-        return bool(_MP3_LENGTH_TAG.search(content)) and reached < _WHOLE_SHARE * file.frames - file.samplerate / 10
+        return bool(_MP3_LENGTH_TAG.search(content)) and _falls_short(reached / rate, file.frames / rate)
     log = file.extra_info
     if sizes := re.search(r"(?:data|SSND|Riff size) *: (\d+) \(should be (\d+)\)", log):
         return int(sizes[2]) < _WHOLE_SHARE * int(sizes[1]) and int(sizes[1]) < _UNKNOWN_SIZE
     return "lacks an end-of-stream bit" in log and "Junk after the last page" in log
 
 
-def _decode_container(content: bytes, start_s: float, end_s: float | None) -> tuple[Samples, int]:
-    """MP4 and WebM, which libsndfile does not read."""
+def _falls_short(reached_s: float, stated_s: float) -> bool:
+    return reached_s < _WHOLE_SHARE * stated_s - 0.1
+
+
+def _decode_with_ffmpeg(content: bytes, start_s: float, end_s: float | None) -> tuple[Samples, int]:
+    """MP4 and WebM, which libsndfile does not read, and the files that it would read only in part."""
     try:
         import av
     except ImportError:
-        raise InputError("Reading m4a audio needs PyAV. Install the `run` extra: pip install '.[run]'.") from None
+        raise InputError(
+            "Reading m4a, and some mp3 and ogg files, needs PyAV. Install the `run` extra: pip install '.[run]'."
+        ) from None
 
-    blocks, frames, rate = [np.zeros(0, np.float32)], 0, 1
+    blocks, frames, rate, reached_s = [np.zeros(0, np.float32)], 0, 1, 0.0
     # FFmpeg's own downmix is louder than the mean of the channels, so it converts the sample format alone.
     to_float = av.AudioResampler(format="fltp")
     try:
@@ -131,11 +154,19 @@ def _decode_container(content: bytes, start_s: float, end_s: float | None) -> tu
             if not container.streams.audio:
                 raise ValueError("it has no audio track")
             for frame in chain.from_iterable(map(to_float.resample, container.decode(audio=0))):
+                if frames and frame.sample_rate != rate:
+                    raise ValueError("its sampling rate changes midway")
                 blocks.append(frame.to_ndarray().mean(axis=0, dtype=np.float32))
                 frames, rate = frames + frame.samples, frame.sample_rate
+                reached_s = max(reached_s, frame.time or 0.0) + frame.samples / rate
                 _check_length(frames, rate)
+            # An MP3's length may be a guess, and a video's need not be its sound's.
+            is_stated = container.format.name != "mp3" and len(container.streams) == 1
+            stated_s = (container.duration or 0) / av.time_base if is_stated else 0.0
     except av.FFmpegError as error:
         raise ValueError(f"it is damaged ({error.strerror})") from error
+    if _falls_short(reached_s, min(stated_s, end_s or stated_s)):
+        raise ValueError(_CUT_SHORT)
     first, last = _span(frames, rate, start_s, end_s)
     return np.concatenate(blocks)[first:last], rate
 

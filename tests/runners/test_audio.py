@@ -25,6 +25,18 @@ def encoded(samples, rate, format="WAV", subtype=None):
     return file.getvalue()
 
 
+def by_ffmpeg(path, samples, codec, rate=48_000, **options):
+    """At a variable bit rate, where the codec has one."""
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate, layout="mono")
+        if codec == "libmp3lame":
+            stream.codec_context.qscale, stream.codec_context.global_quality = True, 236
+        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return path.read_bytes()
+
+
 def load(content, rate=16_000, **span):
     return decode_audio(read_audio(Clip("clip", lambda: content, **span)), rate)
 
@@ -99,6 +111,35 @@ def test_a_truncated_file_is_not_heard_in_part(format):
     whole = encoded(np.random.default_rng(0).uniform(-0.5, 0.5, (64_000, 2)).astype(np.float32), 16_000, format)
     with pytest.raises(AudioError, match=r"cut short|damaged"):
         load(whole[: len(whole) * 2 // 3])
+
+
+def test_a_container_that_ends_between_two_packets_is_not_heard_in_part(tmp_path):
+    for name, codec, options in [("a.m4a", "aac", {"movflags": "faststart"}), ("a.webm", "libopus", {})]:
+        whole = by_ffmpeg(tmp_path / name, tone(440, 4, 48_000), codec, **options)
+        assert load(whole).duration_s == pytest.approx(4, abs=0.05)
+        with av.open(str(tmp_path / name)) as container:
+            starts = [packet.pos for packet in container.demux()]
+        with pytest.raises(AudioError, match="cut short"):
+            load(whole[: starts[100]])
+
+
+def test_an_mp3_that_does_not_state_its_length_is_heard_to_its_end(tmp_path):
+    # Its length is then guessed from the first frame, and noise takes many more bits than a tone does.
+    samples = np.concatenate([np.random.default_rng(0).uniform(-0.5, 0.5, 48_000), tone(900, 9, 48_000)])
+    content = by_ffmpeg(tmp_path / "a.mp3", samples.astype(np.float32), "libmp3lame", write_xing="0")
+    assert load(content).duration_s == pytest.approx(10, abs=0.05)
+    assert duration_s(read_audio(Clip("clip", lambda: content))) == pytest.approx(10, abs=0.05)
+    assert pitch_of(load(content, start_s=8, end_s=9).samples) == 900
+
+
+@pytest.mark.parametrize("format", ["MP3", "OGG"])
+def test_files_joined_end_to_end_are_heard_whole_and_never_at_the_wrong_rate(format):
+    first = encoded(tone(300, 2, 48_000), 48_000, format)
+    joined = load(first + encoded(tone(900, 2, 48_000), 48_000, format))
+    assert joined.duration_s == pytest.approx(4, abs=0.15)
+    assert pitch_of(joined.samples[-16_000:]) == 900
+    with pytest.raises(AudioError, match=r"sampling rate changes|damaged"):
+        load(first + encoded(tone(900, 2, 32_000), 32_000, format))
 
 
 @pytest.mark.parametrize("stated_size", [b"\xff\xff\xff\xff", b"\x00\xf0\xff\x7f", (32_044).to_bytes(4, "little")])
