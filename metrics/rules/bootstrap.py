@@ -55,14 +55,16 @@ def estimate(tally: Tally, clips: Codes, resamples: int = RESAMPLES, seed: int =
     error, clip_count = _standard_error(tally, clips, resamples, seed)
     bottom, top = tally.scale
     share = (value - bottom) / (top - bottom)
-    if error < _ROUNDING:
-        # Every clip scored alike, which shows no more than that many single questions would.
-        size = float(clip_count)
-    elif 0 < share < 1:
-        size = share * (1 - share) / (_widening(clip_count) * error / (top - bottom)) ** 2
-    else:  # An error rate can pass the end of its usual scale.
+    # An error rate can pass one end of its usual scale, and a speedup has only one.
+    is_below, is_above = share < -_ROUNDING, share > 1 + _ROUNDING or math.isinf(top)
+    if error >= _ROUNDING and (is_below or is_above):
         margin = _Z * _widening(clip_count) * error
-        return Estimate(value, value - margin, value + margin)
+        low, high = value - margin, value + margin
+        return Estimate(value, low, min(high, top)) if is_below else Estimate(value, max(low, bottom), high)
+    if error >= _ROUNDING and _ROUNDING < share < 1 - _ROUNDING:
+        size = share * (1 - share) / (_widening(clip_count) * error / (top - bottom)) ** 2
+    else:  # Every clip scored alike, or all at one end, which shows no more than that many single questions would.
+        size = float(clip_count)
     within = min(max(share, 0.0), 1.0)
     low, high = _wilson(within, size)
     return Estimate(value, value - (within - low) * (top - bottom), value + (high - within) * (top - bottom))
@@ -83,8 +85,8 @@ def paired_difference(
 
 def _tested(value: float, error: float, clip_count: int, item_count: int, width: float) -> Difference:
     if error < _ROUNDING:
-        # No clip differed from the rest, which only bounds the share of clips that might.
-        error = width * _wilson(0.0, clip_count)[1] / _Z
+        # No clip differed from the rest, which only bounds the share of clips that might, even the other way.
+        error = (width + abs(value)) * _wilson(0.0, clip_count)[1] / _Z
     else:
         # One imagined flip each way (Bonett and Price) keeps a handful of real flips from looking certain.
         error = math.sqrt((_widening(clip_count) * error) ** 2 + 2 * (width / item_count) ** 2)

@@ -3,7 +3,9 @@ import pytest
 from scipy import stats
 
 from audioeval.metrics.rules.bootstrap import estimate, holm, paired_difference, rank_ranges, resample
+from audioeval.metrics.rules.official.audiomarathon import choice_tallies
 from audioeval.metrics.rules.tally import macro, mean, ratio
+from audioeval.metrics.rules.transcription import transcription_tallies
 
 TRIALS = 1000
 
@@ -53,6 +55,12 @@ def test_a_few_flips_are_not_significant():
     assert found.p_value > 0.05 and found.low < 0
 
 
+@pytest.mark.parametrize(("clips", "is_clear"), [(1, False), (2, False), (3, False), (6, True)])
+def test_a_few_clips_that_all_flip_are_not_significant(clips, is_clear):
+    found = paired_difference(mean([True] * clips), mean([False] * clips), np.arange(clips))
+    assert (found.p_value < 0.05, found.low > 0) == (is_clear, is_clear)
+
+
 def test_many_distinct_clips_give_the_textbook_interval():
     values = np.random.default_rng(3).normal(5, 1, 2500)
     found = estimate(mean(values, (1, 10)), np.arange(2500))
@@ -62,6 +70,19 @@ def test_many_distinct_clips_give_the_textbook_interval():
 def test_an_error_rate_above_one_keeps_an_interval_around_it():
     found = estimate(ratio([30, 5, 12, 9], [4, 5, 6, 4]), np.arange(4))
     assert found.low < found.value == 56 / 19 < found.high
+
+
+def test_one_looping_transcript_gives_no_negative_error_rate():
+    tallies = transcription_tallies(["good night"] * 8, ["good night"] * 7 + ["la " * 60])
+    wer, war = (estimate(tallies[name], np.arange(8)) for name in ("wer", "war"))
+    assert wer.low == 0 and wer.high > wer.value == 60 / 16
+    assert (war.low, war.high) == pytest.approx((1 - wer.high, 1))
+
+
+def test_a_perfect_score_that_varies_in_resamples_stays_on_its_scale():
+    """Their F1 gives zero to a letter that a resample lacks."""
+    found = estimate(choice_tallies("MC", [0, 1, 2, 3] * 2, [0, 1, 2, 3] * 2, ["abcd"] * 8)["f1"], np.arange(8))
+    assert found.low < found.value == found.high == 1
 
 
 def test_the_order_of_the_items_does_not_move_an_interval():
