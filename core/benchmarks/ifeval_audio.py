@@ -49,7 +49,7 @@ def grade(rows: Sequence[Row], judging: Judging | None) -> Grades:
     tallies = following_tallies(followed) | official.official_tallies(checks)
     if judging is not None:
         verdicts = judge_answers(rows, judging.judge)
-        note_verdicts(rows, marks, verdicts)
+        note_verdicts(marks, verdicts)
         for mark, obeys, check, right in zip(marks, followed, checks, verdicts.values, strict=True):
             if right is not None:
                 mark.correct, mark.official = obeys and right, bool(check) and right

@@ -9,7 +9,7 @@ from audioeval.benchmarks._sakura_data import TRACKS, read_track
 from audioeval.data.cells import cell_option
 from audioeval.data.source import Source
 from audioeval.grading import Grades, Judging, grade_choice
-from audioeval.grading.by_judge import note_verdicts, unless_all_failed
+from audioeval.grading.by_judge import note_verdicts
 from audioeval.items import Item, Row
 from audioeval.metrics.rules.errors import InputError
 from audioeval.metrics.rules.judging.correctness import judge_selection
@@ -48,8 +48,8 @@ def grade(rows: Sequence[Row], judging: Judging | None) -> Grades:
     if judging is not None:
         labels = [f"({ascii_lowercase[row.choices.index(row.reference or '')]}) {row.reference}" for row in rows]
         responses, questions = [row.text for row in rows], [prompt(row) for row in rows]
-        verdicts = unless_all_failed(rows, judge_selection(judging.judge, responses, labels, questions))
-        note_verdicts(rows, grades.marks, verdicts)
+        verdicts = judge_selection(judging.judge, responses, labels, questions)
+        note_verdicts(grades.marks, verdicts)
         grades = grades.with_official([official.verdict(reply) for reply in verdicts.replies])
     tracks = [row.groups.get("track") for row in rows]
     by_hop = {

@@ -9,7 +9,7 @@ from audioeval.data.cells import cell_text
 from audioeval.data.source import Source
 from audioeval.data.tables import Record, read_table
 from audioeval.grading import Grades, Judging, Mark, merge
-from audioeval.grading.by_judge import note_verdicts, unless_all_failed
+from audioeval.grading.by_judge import note_verdicts
 from audioeval.items import Item, Row
 from audioeval.metrics.rules.instructions.rules import follows, read_rule
 from audioeval.metrics.rules.judging.correctness import judge_reasoning
@@ -86,12 +86,12 @@ def _grade_reasoning(rows: Sequence[Row], judging: Judging | None) -> Grades:
     marks = [Mark() for _ in rows]
     if judging is not None:
         instructions = [str(row.meta.get("instruction", row.question)) for row in rows]
-        verdicts = unless_all_failed(rows, judge_reasoning(judging.judge, [row.text for row in rows], instructions))
+        verdicts = judge_reasoning(judging.judge, [row.text for row in rows], instructions)
         for mark, verdict, reply in zip(marks, verdicts.values, verdicts.replies, strict=True):
             theirs = official.shows_reasoning(reply)
             # Their script stops at a reply in another form, such as a bare "yes", so it gives no other verdict.
             mark.correct, mark.official = verdict, verdict if theirs is None else theirs
-        note_verdicts(rows, marks, verdicts)
+        note_verdicts(marks, verdicts)
     return Grades("ifrate", {}, marks, needs_judge=True)
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from audioeval.grading.grades import Grades, Judging, Mark, references_of
 from audioeval.items import Row
-from audioeval.metrics.rules.judging.alignment import NO_OPTION, judge_choices
+from audioeval.metrics.rules.judging.alignment import JUDGE_FAILED, JUDGED, aligned_tallies, judge_labels
 from audioeval.metrics.rules.judging.correctness import judge_meaning
 from audioeval.metrics.rules.judging.judge import Judge
-from audioeval.metrics.rules.judging.prompts import Value, Verdicts
+from audioeval.metrics.rules.judging.prompts import Verdicts
 from audioeval.metrics.rules.judging.rating import SCALE, Pair, Ratings, rate
+from audioeval.metrics.rules.labels import Labels
 from audioeval.metrics.rules.tally import Tally, mean
 
 NONE_CHOSEN = "(no option)"
@@ -21,43 +22,26 @@ def align_marks(rows: Sequence[Row], marks: Sequence[Mark], judging: Judging) ->
 
     `aligned_accuracy` takes its reading where it has one, and `aligned_rate` is the share that then names an option.
     """
-    asked = [at for at, row in enumerate(rows) if row.text.strip() and (judging.judge_all or marks[at].unparsed)]
-    indices = judge_choices(
-        judging.judge,
-        [rows[at].text for at in asked],
-        [rows[at].choices for at in asked],
-        [rows[at].question for at in asked],
-    )
-    answers = [mark.answer for mark in marks]
-    for at, index in zip(asked, indices, strict=True):
-        answers[at] = None if index is None or index == NO_OPTION else rows[at].choices[index]
-        marks[at].judge_failed = index is None
-        marks[at].verdict = NONE_CHOSEN if index == NO_OPTION else answers[at]
-    settled = [not mark.judge_failed for mark in marks]
-    correct = [answer == row.reference for row, answer in zip(rows, answers, strict=True)]
-    return {
-        "aligned_accuracy": mean(correct).only(settled),
-        "aligned_rate": mean([answer is not None for answer in answers]).only(settled),
-    }
+    read = Labels(references_of(rows), [mark.answer for mark in marks], [mark.step or "" for mark in marks])
+    responses, questions = [row.text for row in rows], [row.question for row in rows]
+    labels = judge_labels(judging.judge, read, responses, [row.choices for row in rows], questions, judging.judge_all)
+    for mark, answer, step in zip(marks, labels.answers, labels.steps, strict=True):
+        mark.judge_failed = step == JUDGE_FAILED
+        if step == JUDGED:
+            mark.verdict = NONE_CHOSEN if answer is None else str(answer)
+    return dict(zip(("aligned_accuracy", "aligned_rate"), aligned_tallies(labels), strict=True))
 
 
-def note_verdicts(rows: Sequence[Row], marks: Sequence[Mark], verdicts: Verdicts[bool]) -> None:
+def note_verdicts(marks: Sequence[Mark], verdicts: Verdicts[bool]) -> None:
     """Put the judge's yes or no in `marks`. A blank response fails unasked, so it has no verdict to show."""
-    for row, mark, verdict in zip(rows, marks, verdicts.values, strict=True):
-        mark.verdict = verdict if row.text.strip() else None
-        mark.judge_failed |= verdict is None
+    for mark, verdict, was_asked in zip(marks, verdicts.values, verdicts.asked, strict=True):
+        mark.verdict = verdict if was_asked else None
+        mark.judge_failed |= was_asked and verdict is None
 
 
 def judge_answers(rows: Sequence[Row], judge: Judge) -> Verdicts[bool]:
     """Whether each response says what its reference says."""
-    responses, questions = [row.text for row in rows], [row.question for row in rows]
-    return unless_all_failed(rows, judge_meaning(judge, responses, references_of(rows), questions))
-
-
-def unless_all_failed(rows: Sequence[Row], verdicts: Verdicts[Value]) -> Verdicts[Value]:
-    """No verdicts at all if the judge gave none, since the failed and blank rows would then be the whole score."""
-    given = [reply is not None for row, reply in zip(rows, verdicts.replies, strict=True) if row.text.strip()]
-    return verdicts if any(given) or not given else Verdicts([None] * len(rows), [None] * len(rows))
+    return judge_meaning(judge, [row.text for row in rows], references_of(rows), [row.question for row in rows])
 
 
 def grade_open(rows: Sequence[Row], judging: Judging | None) -> Grades:
@@ -66,7 +50,7 @@ def grade_open(rows: Sequence[Row], judging: Judging | None) -> Grades:
         return _awaiting_judge("accuracy", rows)
     verdicts = judge_answers(rows, judging.judge)
     marks = [Mark(correct=verdict) for verdict in verdicts.values]
-    note_verdicts(rows, marks, verdicts)
+    note_verdicts(marks, verdicts)
     return Grades("accuracy", {"accuracy": mean(verdicts.values)}, marks, needs_judge=True)
 
 
@@ -87,14 +71,13 @@ def rate_rows(rows: Sequence[Row], judge: Judge) -> Ratings:
         [row.question for row in answered],
         [str(row.meta.get("audio_description", "")) or None for row in answered],
     )
+    # Without a verdict, the failed rows would be the whole score.
+    has_verdict = ratings.failures < len(answered) or not answered
 
     def for_all_rows(order: Verdicts[Pair], on_failure: Pair) -> Verdicts[Pair]:
-        values, replies = iter(order.values), iter(order.replies)
-        filled = Verdicts(
-            [on_failure if row.failed else next(values) for row in rows],
-            ["{:.0f} {:.0f}".format(*on_failure) if row.failed else next(replies) for row in rows],
-        )
-        return unless_all_failed(rows, filled)
+        unasked = (on_failure, "{:.0f} {:.0f}".format(*on_failure), False) if has_verdict else (None, None, False)
+        given = zip(order.values, order.replies, order.asked, strict=True)
+        return Verdicts(*map(list, zip(*(unasked if row.failed else next(given) for row in rows), strict=True)))
 
     lowest, highest = SCALE
     return Ratings(

@@ -74,6 +74,23 @@ def test_a_missing_verdict_is_neither_right_nor_wrong():
     assert values(grades) == {"accuracy": 2 / 3, "aligned_accuracy": 1, "aligned_rate": 1, "closed_accuracy": 1 / 2}
 
 
+@pytest.mark.parametrize("unasked", [None, "", "<think>It may be"])
+def test_rows_that_were_never_sent_have_no_verdict_and_alone_make_no_score(unasked):
+    for make, reply in ((choice, "B"), (open_row, "yes")):
+        rows = [make(0, "hmm"), make(1, unasked)]
+        assert grade_by_kind(rows, judging_by(lambda _, reply=reply: reply)).marks[1].verdict is None
+        found = values(grade_by_kind(rows, judging_by(lambda _: "?")))
+        assert found == ({"accuracy": 0} if make is choice else {})
+
+
+def test_a_failed_row_alone_makes_no_rating_where_each_other_lacks_an_order():
+    rows = [open_row(at, text, meta=DESCRIBED) for at, text in enumerate(["one", "two", None])]
+    judging = judging_by(
+        lambda prompt: "?" if shown(prompt, "Answer 1") == "one" or shown(prompt, "Answer 2") == "two" else "5 5"
+    )
+    assert values(grade_by_kind(rows, judging)) == {}
+
+
 def test_open_questions_join_accuracy_which_waits_for_the_judge():
     rows = [
         choice(0, "cat"),

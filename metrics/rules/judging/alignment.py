@@ -45,16 +45,50 @@ def judge_choices(
     judge: Judge, responses: Sequence[str], choices: Sequence[Sequence[str]], questions: Sequence[str | None]
 ) -> list[int | None]:
     """Per response: the index of the option that the judge reads in it, NO_OPTION, or None for a failure."""
-    indices: list[int | None] = [NO_OPTION] * len(responses)
+    indices: list[int | None] = [None] * len(responses)
     # Which letters are valid depends on the number of options.
     prompts: dict[int, dict[int, str]] = defaultdict(dict)
     for at, (response, options, question) in enumerate(zip(responses, choices, questions, strict=True)):
-        if text := without_reasoning(response).strip():
-            prompts[len(options)][at] = _prompt(text, options, question)
+        prompts[len(options)][at] = _prompt(without_reasoning(response).strip(), options, question)
     for count, asked in prompts.items():
         for at, index in zip(asked, judge.ask(list(asked.values()), partial(_read_letter, count)), strict=True):
             indices[at] = index
     return indices
+
+
+def judge_labels(
+    judge: Judge,
+    read: Labels,
+    responses: Sequence[Label],
+    options: Sequence[Sequence[Label]],
+    questions: Sequence[str | None] | None,
+    judge_all: bool,
+) -> Labels:
+    """What the rules `read`, with the judge's reading where they had none, or everywhere. A blank is never sent."""
+    answers, steps = list(read.answers), list(read.steps)
+    asked = [
+        at
+        for at, response in enumerate(responses)
+        if (judge_all or answers[at] is None) and isinstance(response, str) and without_reasoning(response).strip()
+    ]
+    indices = judge_choices(
+        judge,
+        [str(responses[at]) for at in asked],
+        [list(map(str, options[at])) for at in asked],
+        [questions[at] if questions else None for at in asked],
+    )
+    for at, index in zip(asked, indices, strict=True):
+        answers[at] = None if index is None or index == NO_OPTION else options[at][index]
+        steps[at] = JUDGE_FAILED if index is None else JUDGED
+    return Labels(read.references, answers, steps)
+
+
+def aligned_tallies(labels: Labels) -> tuple[Tally, Tally]:
+    """The shares that are right, and that name an option. A judge failure takes no part in either."""
+    is_named = [answer is not None for answer in labels.answers]
+    only_blanks_remain = JUDGE_FAILED in labels.steps and JUDGED not in labels.steps and not any(is_named)
+    settled = [step != JUDGE_FAILED and not only_blanks_remain for step in labels.steps]
+    return mean(labels.correct()).only(settled), mean(is_named).only(settled)
 
 
 @dataclass(frozen=True)
@@ -73,12 +107,11 @@ class Alignment:
         return [item | {"correct": None} if item["step"] == JUDGE_FAILED else item for item in self.labels.items()]
 
     def tallies(self) -> dict[str, Tally]:
-        """`accuracy` and `aligned_rate`, in which a judge failure takes no part, `exact_match` and `judged_rate`."""
-        settled = [step != JUDGE_FAILED for step in self.labels.steps]
+        accuracy, aligned_rate = aligned_tallies(self.labels)
         return {
-            "accuracy": mean(self.labels.correct()).only(settled),
+            "accuracy": accuracy,
             "exact_match": mean(self.exact),
-            "aligned_rate": mean([answer is not None for answer in self.labels.answers]).only(settled),
+            "aligned_rate": aligned_rate,
             "judged_rate": mean([step in (JUDGED, JUDGE_FAILED) for step in self.labels.steps]),
         }
 
@@ -97,21 +130,7 @@ def align(
     classes = sorted(set(read.references), key=str)
     options: list[Sequence[Label]] = [own or classes for own in choices or [None] * len(responses)]
     answers = [answer if answer in own else None for answer, own in zip(read.answers, options, strict=True)]
-    steps = list(read.steps)
+    labels = Labels(read.references, answers, read.steps)
     if judge is not None:
-        rows = [
-            at
-            for at, response in enumerate(responses)
-            if (judge_all or answers[at] is None) and isinstance(response, str) and without_reasoning(response).strip()
-        ]
-        indices = judge_choices(
-            judge,
-            [str(responses[at]) for at in rows],
-            [list(map(str, options[at])) for at in rows],
-            [questions[at] if questions else None for at in rows],
-        )
-        for at, index in zip(rows, indices, strict=True):
-            answers[at] = None if index is None or index == NO_OPTION else options[at][index]
-            steps[at] = JUDGE_FAILED if index is None else JUDGED
-    exact = read_labels(responses, references, choices, questions, "exact").correct()
-    return Alignment(Labels(read.references, answers, steps), exact)
+        labels = judge_labels(judge, labels, responses, options, questions, judge_all)
+    return Alignment(labels, read_labels(responses, references, choices, questions, "exact").correct())

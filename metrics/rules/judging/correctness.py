@@ -1,6 +1,7 @@
 """The yes-or-no questions that are put to a judge about one response."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from audioeval.metrics.rules.extraction.reasoning import without_reasoning
 from audioeval.metrics.rules.judging.judge import Judge
@@ -21,8 +22,8 @@ def judge_meaning(
         "A transcription must have the reference's exact words."
     )
     request = "Does the response mean the same as the reference? Reply yes or no."
-    values = _ask(judge, task, request, responses, references, questions, on_blank="no").values
-    return Verdicts(values, [None if value is None else str(int(value)) for value in values])
+    verdicts = _ask(judge, task, request, responses, references, questions, on_blank="no")
+    return replace(verdicts, replies=[None if value is None else str(int(value)) for value in verdicts.values])
 
 
 def judge_selection(
@@ -67,8 +68,11 @@ def _ask(
         write_prompt(task, {"Question": question, "Reference": reference, "Response": text}, request) if text else None
         for text, reference, question in zip(texts, references or absent, questions or absent, strict=True)
     ]
-    asked = ask_verdicts(judge, prompts, read_truth)
-    return Verdicts(
-        [value if text else False for text, value in zip(texts, asked.values, strict=True)],
-        [reply if text else on_blank for text, reply in zip(texts, asked.replies, strict=True)],
+    verdicts = ask_verdicts(judge, prompts, read_truth)
+    if any(texts) and verdicts.failures == len(texts):  # The blank responses would be the whole score.
+        return verdicts
+    return replace(
+        verdicts,
+        values=[value if text else False for text, value in zip(texts, verdicts.values, strict=True)],
+        replies=[reply if text else on_blank for text, reply in zip(texts, verdicts.replies, strict=True)],
     )

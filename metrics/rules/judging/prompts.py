@@ -19,14 +19,23 @@ _VERDICT_LINE = re.compile(
     rf'^[ \t]*(?:1\. )?(?:{_LABELS}):\s*"?{_TRUTH}"?(?: explanation:.*)?[ \t\r]*$', re.MULTILINE | re.IGNORECASE
 )
 _OPENING_VERDICT = re.compile(rf"{_TRUTH}\s*(?:\nexplanation:|\Z)", re.IGNORECASE)
+_TAG = re.compile(r"<[|｜]|[<\[◁]/?\w{1,32} ?[>\]▷]")
+_TURN_TOKEN = re.compile(r"<[|｜]|</?s>|<[be]os>|<\w+_of_turn>|\[/?INST\]")
 # JSON escapes for what would end a line if the judge repeated it.
 _ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 
 def quote(text: str) -> str:
-    """A JSON string on one line, in which no verdict's label keeps a literal colon."""
+    """A JSON string on one line, with no literal colon after a verdict's label, and no tag that a judge acts on."""
     quoted = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False).translate(_ESCAPES)
-    return _LABEL_COLON.sub(r"\1\\u003a", quoted)
+    return _LABEL_COLON.sub(r"\1\\u003a", _TAG.sub(_disarmed, quoted))
+
+
+def _disarmed(match: re.Match[str]) -> str:
+    """A turn's token would end the prompt, and an echoed reasoning tag would hide the quotes around a verdict."""
+    tag = match[0]
+    is_live = _TURN_TOKEN.fullmatch(tag) or without_reasoning(tag) != tag
+    return f"\\u{ord(tag[0]):04x}{tag[1:]}" if is_live else tag
 
 
 def write_prompt(task: str, fields: Mapping[str, str | None], request: str) -> str:
@@ -51,10 +60,14 @@ def read_truth(reply: str) -> bool | None:
 
 @dataclass(frozen=True)
 class Verdicts(Generic[Value]):
-    """Per item: the verdict, and the reply that gave it, for an authors' parser. Both are None for a failure."""
+    """Per item: the verdict, and the reply that gave it, for an authors' parser. Both are None for a failure.
+
+    `asked` is false for an item that the judge was not sent.
+    """
 
     values: list[Value | None]
     replies: list[str | None]
+    asked: list[bool]
 
     @property
     def failures(self) -> int:
@@ -71,4 +84,6 @@ def ask_verdicts(judge: Judge, prompts: Sequence[str | None], parse: Callable[[s
     asked = [prompt for prompt in prompts if prompt is not None]
     found: dict[str | None, tuple[Value, str] | None] = dict(zip(asked, judge.ask(asked, with_reply), strict=True))
     pairs = [found.get(prompt) or (None, None) for prompt in prompts]
-    return Verdicts([value for value, _ in pairs], [reply for _, reply in pairs])
+    return Verdicts(
+        [value for value, _ in pairs], [reply for _, reply in pairs], [prompt is not None for prompt in prompts]
+    )

@@ -47,7 +47,8 @@ def test_the_official_totals(shared, monkeypatch):
     rows = [answered(record["id"], record["response"], record["rule"], record["rule_content"]) for record in records]
     # Their judge replies in another form than ours, so its replies go in past the asking.
     replies = [record["judge_reply"] for record in records]
-    monkeypatch.setattr(ifeval_audio, "judge_answers", lambda *_: Verdicts(list(map(read_truth, replies)), replies))
+    verdicts = Verdicts(list(map(read_truth, replies)), replies, [True] * len(replies))
+    monkeypatch.setattr(ifeval_audio, "judge_answers", lambda *_: verdicts)
     tallies = ifeval_audio.grade(rows, judging_by()).tallies
     assert [tallies[f"official_{name}"].value() for name in ("ifr", "scr", "osr")] == pytest.approx(
         [
