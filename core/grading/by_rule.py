@@ -54,8 +54,8 @@ def grade_short_answer(rows: Sequence[Row], judging: Judging | None) -> Grades:
 def grade_transcription(rows: Sequence[Row], judging: Judging | None) -> Grades:
     """Chinese, Japanese and Thai have no spaces, so each of their characters counts as a word."""
     if all(row.meta.get("normalised") for row in rows):  # By another tool. A second pass would move its figure.
-        edits = count_edits(references_of(rows), [row.text for row in rows], "none")
+        edits = count_edits(references_of(rows), [row.response for row in rows], "none")
         return Grades("war", edits.tallies(), [Mark(row.text) for row in rows])
-    transcripts = [without_reasoning(row.text) for row in rows]
+    transcripts = [None if row.failed else without_reasoning(row.text) for row in rows]
     edits = count_edits(references_of(rows), transcripts, unit="mixed")
     return Grades("war", edits.tallies(), [Mark(transcript) for transcript in transcripts])

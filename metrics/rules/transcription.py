@@ -46,9 +46,12 @@ def _pooled_rate(sums: Floats) -> Floats:
 
 
 def count_edits(
-    references: Sequence[str], predictions: Sequence[str], normalizer: str = "basic", unit: str = "word"
+    references: Sequence[str], predictions: Sequence[str | None], normalizer: str = "basic", unit: str = "word"
 ) -> EditCounts:
-    """Normalize both sides and compare them by "word", by "character", or "mixed" as each script needs."""
+    """Normalize both sides and compare them by "word", by "character", or "mixed" as each script needs.
+
+    None is a failed item, which is wholly wrong even where its reference is silence.
+    """
     check_setting("unit", unit, _UNITS)
     normalize, split, distance = load_normalizer(normalizer), _UNITS[unit], Levenshtein.distance
     errors, lengths = [], []
@@ -57,6 +60,8 @@ def count_edits(
         lengths.append(len(expected))
         if prediction == reference:
             errors.append(0)
+        elif prediction is None:
+            errors.append(max(len(expected), 1))
         else:
             # The hint changes no result. It has long transcripts searched near the diagonal first.
             errors.append(distance(expected, split(normalize(prediction)), score_hint=len(expected) // 5))
@@ -64,7 +69,7 @@ def count_edits(
 
 
 def transcription_tallies(
-    references: Sequence[str], predictions: Sequence[str], normalizer: str = "basic", unit: str = "word"
+    references: Sequence[str], predictions: Sequence[str | None], normalizer: str = "basic", unit: str = "word"
 ) -> dict[str, Tally]:
     """`war`, `mean_war` and `wer`."""
     return count_edits(references, predictions, normalizer, unit).tallies()

@@ -38,7 +38,10 @@ class WordAccuracy(RowModule, evaluate.Metric):
         Returns:
             war (pooled), mean_war and wer.
         """
-        transcripts = [without_reasoning(text) if "<" in text else text for text in predictions]
+        # Looking for a tag's first character is many times faster than looking for the tag.
+        transcripts = [
+            without_reasoning(text) if "<" in text or "[" in text or "◁" in text else text for text in predictions
+        ]
         edits = count_edits(references, transcripts, normalizer, unit)
         scores: dict[str, Any] = {name: tally.value() for name, tally in edits.tallies().items()}
         if return_items:

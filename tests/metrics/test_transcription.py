@@ -112,8 +112,9 @@ def test_a_script_without_spaces_is_counted_by_character_unless_words_are_asked_
     assert compute(predictions, references, unit="word")["wer"] == 3
 
 
-def test_reasoning_is_no_part_of_a_transcript():
-    assert compute(["<think>It is faint.</think>good night"], ["good night"])["wer"] == 0
+@pytest.mark.parametrize("block", ["<think>{}</think>", "[THINK]{}[/THINK]", "◁think▷{}◁/think▷"])
+def test_reasoning_is_no_part_of_a_transcript(block):
+    assert compute([block.format("It is faint.") + "good night"], ["good night"])["wer"] == 0
 
 
 def test_none_is_not_taken_for_the_default_normalizer():
