@@ -35,7 +35,7 @@ def control_scores(graded: Graded) -> dict[str, Score]:
         scores[score_name] = _gain(graded, controls[name])
     if "backbone" in controls:
         for prefix in ("", "official_"):
-            rate = prefix + graded.grades.primary
+            rate = prefix + graded.grades.primary.removeprefix("official_")
             scores[f"{prefix}forgetting_rate"] = _forgetting_rate(graded, controls["backbone"], rate)
     if "rotate" in controls:
         scores |= _rotation_scores(graded, controls["rotate"])

@@ -18,12 +18,10 @@ from audioeval.registry import get_benchmark, get_subset
 from audioeval.repeat_scores import mean_grades
 from audioeval.submissions.record import RunRecord
 from audioeval.submissions.repeats import by_repeat
-from audioeval.submissions.store import Submission
+from audioeval.submissions.store import UNNAMED_JUDGE, Submission, merge_verdicts
 from audioeval.tasks.metrics import grade_with_metric
 from audioeval.tasks.module_scores import grade_with_module
 from audioeval.tasks.modules import opened_module
-
-_UNNAMED_JUDGE = "unnamed"
 
 
 @dataclass
@@ -52,7 +50,8 @@ class Graded:
 
     @property
     def awaits_judge(self) -> bool:
-        return self.grades.needs_judge and self.record.judge is None
+        """A rotation is scored by rule, whatever its run's primary score takes."""
+        return self.grades.needs_judge and self.record.judge is None and self.record.settings.control != "rotate"
 
     @cached_property
     def clips(self) -> Codes:
@@ -122,12 +121,11 @@ def _judged(submission: Submission, judging: Judging) -> Graded:
     if not (judge.verdicts or has_failures or grades.needs_judge or "aligned_accuracy" in grades.tallies):
         # A judge that no rule turns to moves no score, so it stays out of the signature.
         return graded
-    name = judge.name or _UNNAMED_JUDGE
-    # Nothing says that two unnamed judges are the same one, so their verdicts are never mixed.
-    earlier = submission.verdicts.get(name, {}) if judge.name else {}
-    submission = replace(submission, verdicts=submission.verdicts | {name: earlier | judge.verdicts})
-    submission = with_judge(submission, name, judging.judge_all)
-    return _replayed(submission) if has_failures and earlier else replace(graded, submission=submission)
+    name = judge.name or UNNAMED_JUDGE
+    verdicts = merge_verdicts(submission.verdicts, {name: judge.verdicts})
+    submission = with_judge(replace(submission, verdicts=verdicts), name, judging.judge_all)
+    may_have_more = has_failures and verdicts[name] != judge.verdicts
+    return _replayed(submission) if may_have_more else replace(graded, submission=submission)
 
 
 def _graded_control(control: Submission, main: Graded, judging: Judging | None) -> Graded:
@@ -153,7 +151,10 @@ def group_positions(rows: Iterable[Row]) -> dict[str, dict[str, Codes]]:
 
 
 def shared_positions(runs: Sequence[Graded]) -> list[Codes]:
-    """Where each run has the items that all of them answered and that no judge failed on, in one order."""
+    """Where each run has the items that all of them answered and that no judge failed on, in one order.
+
+    Items that are scored together share `meta["unit"]`, and are left out together.
+    """
     places = [
         {
             row.id: position
@@ -163,4 +164,8 @@ def shared_positions(runs: Sequence[Graded]) -> list[Codes]:
         for run in runs
     ]
     shared = [item_id for item_id in places[0] if all(item_id in own for own in places[1:])]
+    if any(len(run.rows) > len(shared) for run in runs):
+        held = set(shared)
+        broken = {row.meta["unit"] for run in runs for row in run.rows if row.id not in held and "unit" in row.meta}
+        shared = [item_id for item_id in shared if runs[0].rows[places[0][item_id]].meta.get("unit") not in broken]
     return [np.array([own[item_id] for item_id in shared], dtype=np.intp) for own in places]

@@ -78,7 +78,8 @@ def save_grades(graded: Graded, result: Result) -> None:
     """Write the verdicts and the scores into the submission's folder, whose lock the caller holds."""
     folder = graded.submission.folder
     assert folder is not None
-    store.write_verdicts(folder, graded.submission.verdicts)
+    # Another judge may have finished here since the submission was read.
+    store.write_verdicts(folder, store.merge_verdicts(store.read_verdicts(folder), graded.submission.verdicts))
     store.write_record(
         folder, replace(store.read_record(folder), judge=graded.record.judge, judge_all=graded.record.judge_all)
     )
@@ -89,17 +90,25 @@ def _responses(submission: Submission) -> set[tuple[str, int, str | None]]:
     return {
         (row.id, repeat, response)
         for row in submission.rows
+        if not row.failed
         for repeat, response in enumerate([row.response, *(later["response"] for later in later_repeats(row))])
     }
 
 
+def _check_replaceable(folder: Path, submission: Submission) -> None:
+    """Refuse a folder in which a copy of `submission` would replace responses, or the record of how they were made."""
+    if (folder / store.RECORD).exists():
+        saved = store.read_submission(folder)
+        is_alike = saved.record.response_inputs() == submission.record.response_inputs()
+        if not _responses(saved) <= (_responses(submission) if is_alike else set()):
+            raise InputError(f"{folder} already holds other responses. Choose another --out or --model.")
+    elif (folder / store.PREDICTIONS).exists():
+        raise InputError(f"{folder} holds predictions but no {store.RECORD}. Choose another --out, or move them.")
+
+
 def _save_copy(graded: Graded, folder: Path) -> None:
     with store.locked(folder):
-        if (folder / store.RECORD).exists():
-            saved = store.read_submission(folder)
-            if not _responses(saved) <= _responses(graded.submission):
-                raise InputError(f"{folder} already holds other responses. Choose another --out or --model.")
-            graded.submission.verdicts = saved.verdicts | graded.submission.verdicts
+        _check_replaceable(folder, graded.submission)
         store.write_record(folder, graded.record)
         store.write_rows(folder, graded.rows)
         graded.submission.folder = folder

@@ -38,11 +38,13 @@ def summarise(graded: Graded) -> Result:
     overall["scores"] |= control_scores(graded)
     counts = _counts(graded, answered)
     gaps = _gaps(graded, counts)
+    if not gaps and grades.primary not in overall["scores"]:
+        gaps = [f"There is no {grades.primary}, since its rule can score none of these responses."]
     result = Result(
         model=record.model,
         benchmark=record.benchmark,
         variant=record.variant,
-        complete=not gaps and grades.primary in overall["scores"],
+        complete=not gaps,
         primary=grades.primary,
         **overall,
         counts=counts,

@@ -22,6 +22,7 @@ PREDICTIONS = "predictions.jsonl"
 VERDICTS = "verdicts.jsonl"
 SCORES = "scores.json"
 SUPERSEDED = "superseded.jsonl"
+UNNAMED_JUDGE = "unnamed"
 _JOURNALS = "predictions.worker*.jsonl"
 _MOST_DETAILS_BYTES = limits.MOST_SAVED_ROW_BYTES // 4  # Repeats may take half of a row, and its texts the rest.
 
@@ -36,6 +37,7 @@ class _Verdict:
 _RECORD, _ROW, _VERDICT = TypeAdapter(RunRecord), TypeAdapter(Row), TypeAdapter(_Verdict)
 _DETAILS = TypeAdapter(dict[str, Any])
 Line = TypeVar("Line")
+VerdictsByJudge = dict[str, dict[str, str]]
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Submission:
 
     record: RunRecord
     rows: list[Row]
-    verdicts: dict[str, dict[str, str]] = field(default_factory=dict)
+    verdicts: VerdictsByJudge = field(default_factory=dict)
     folder: Path | None = None
 
 
@@ -70,10 +72,21 @@ def read_submission(folder: Path) -> Submission:
     paths = [folder / PREDICTIONS, *sorted(folder.glob(_JOURNALS))]
     rows = {row.id: row for path in paths for row in _read_lines(path, _ROW)}
     limits.check_rows(folder, len(rows))
-    verdicts: dict[str, dict[str, str]] = {}
+    return Submission(record, list(rows.values()), read_verdicts(folder), folder)
+
+
+def read_verdicts(folder: Path) -> VerdictsByJudge:
+    verdicts: VerdictsByJudge = {}
     for verdict in _read_lines(folder / VERDICTS, _VERDICT):
         verdicts.setdefault(verdict.judge, {})[verdict.prompt_hash] = verdict.reply
-    return Submission(record, list(rows.values()), verdicts, folder)
+    return verdicts
+
+
+def merge_verdicts(earlier: VerdictsByJudge, later: VerdictsByJudge) -> VerdictsByJudge:
+    """Nothing says that two unnamed judges are the same one, so their verdicts are never mixed."""
+    return earlier | {
+        judge: ({} if judge == UNNAMED_JUDGE else earlier.get(judge, {})) | replies for judge, replies in later.items()
+    }
 
 
 def read_superseded(folder: Path) -> list[Row]:
@@ -96,7 +109,7 @@ def write_rows(folder: Path, rows: Iterable[Row]) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_verdicts(folder: Path, verdicts: dict[str, dict[str, str]]) -> None:
+def write_verdicts(folder: Path, verdicts: VerdictsByJudge) -> None:
     lines = [
         _VERDICT.dump_json(_Verdict(judge, prompt_hash, storable(reply)))
         for judge, replies in sorted(verdicts.items())

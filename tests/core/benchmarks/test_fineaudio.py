@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from audioeval import InputError, load_benchmark
+from audioeval import InputError, compare, load_benchmark, score
 from audioeval.benchmarks import fineaudio_preference, fineaudio_rubric_qa
 from audioeval.items import Row
 from audioeval.metrics.rules.official.fineaudio import asking_order, parse_answers, parse_holistic_score, parse_yes_no
@@ -10,6 +10,7 @@ from audioeval.metrics.rules.rubric_replies import read_holistic_score, read_rub
 from support.files import read_jsonl, write_jsonl
 from support.grading import make_row, values
 from support.layouts.fineaudio_preference import reply, write_copy
+from support.submissions import save_run
 
 
 def test_rubric_qa_reads_chinese_and_counts_what_the_authors_drop(tmp_path):
@@ -87,6 +88,26 @@ def test_ties_and_failures_are_wrong_whatever_the_order_of_the_rows(tmp_path):
     assert values(fineaudio_preference.grade(rows[1:3], None))["pairwise_accuracy"] == 1
     alone = fineaudio_preference.grade(rows[:1], None)
     assert (values(alone), "Raise --limit" in alone.notes[0]) == ({}, True)
+
+
+@pytest.mark.parametrize("lost", range(3))
+@pytest.mark.parametrize("has_row", [True, False])
+def test_a_description_that_lacks_a_response_is_left_out_of_a_comparison(tmp_path, lost, has_row):
+    items = load_benchmark("fineaudio_preference:holistic", write_copy(tmp_path / "copy"))
+    rows = [Row.of(item, response=response) for item, response in zip(items, "132551419321", strict=True)]
+    fewer = [*rows[:lost], *[Row.of(items[lost], response=None)] * has_row, *rows[lost + 1 :]]
+    for model, own in (("a", rows), ("b", fewer)):
+        save_run(tmp_path / "out", model, own, "fineaudio_preference:holistic", "fineaudio_preference", size=12)
+    [found] = compare(tmp_path / "out")
+    assert (found["n"], found["difference"]) == (9, 0)
+
+
+def test_a_primary_score_that_no_response_counts_in_is_said_to_be_missing(tmp_path):
+    rows = [make_row(at, "yes", "是", meta={"sample_id": "s"}) for at in range(10)]
+    name = "fineaudio_rubric_qa"
+    [result] = score(save_run(tmp_path, "m", rows, name, name, settings={"protocol": "authors"}))
+    assert not result["complete"]
+    assert result["notes"][0] == "There is no official_accuracy, since its rule can score none of these responses."
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from audioeval.runners import run
 from support.benchmarks import perfect_model
 from support.files import read_jsonl
 from support.grading import make_row, scores, values
-from support.judges import RecordedJudge, judging_by, shown
+from support.judges import RecordedJudge, judge_by, judging_by, shown
 from support.layouts import sakura as layout
 
 
@@ -123,3 +123,9 @@ def test_the_official_totals(shared):
             assert f"{100 * part.value():.2f}" == totals["percent"]
         average = sum(totals["correct"] / totals["total"] for totals in tracks.values()) / 4
         assert values(grades)["official_single_hop_accuracy"] == pytest.approx(average)
+
+
+def test_a_rotation_never_awaits_the_authors_judge(copy, tmp_path):
+    settings = {"protocol": "authors", "control": "rotate", "judge": judge_by()}
+    [result] = run("baseline:first", "sakura", data=copy, out=tmp_path, **settings)
+    assert ("position_bias" in result["scores"], result["needs_judge"]) == (True, False)

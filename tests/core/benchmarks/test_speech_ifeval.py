@@ -122,3 +122,12 @@ def test_a_backbone_that_was_asked_under_other_settings_is_not_used(run_forgetfu
     first = run_forgetful(backbone="openai:text", base_url=backbone.url, judge=judge_by())
     shutil.rmtree(first["folder"])
     assert "forgetting_rate" not in run_forgetful(max_new_tokens=7, judge=judge_by())["scores"]
+
+
+def test_the_authors_protocol_keeps_the_two_forgetting_rates_apart(copy, backbone, tmp_path):
+    """Only our checks look past reasoning."""
+    model = ScriptedModel(lambda request: f"<think>Let me See.</think>{layout.obey(request.prompt)}")
+    settings = {"backbone": "openai:text", "base_url": backbone.url, "judge": judge_by(), "protocol": "authors"}
+    found = scores(run(model, "speech_ifeval", data=copy, out=tmp_path / "out", **settings)[0])
+    assert found["forgetting_rate"] == 0
+    assert found["official_forgetting_rate"] == pytest.approx(found["official_ifrate"] - 1) != 0
