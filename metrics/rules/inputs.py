@@ -32,7 +32,6 @@ class Kind:
 TEXT = Kind("a string", (str,))
 RESPONSE = Kind('a string ("" if the model gave no response)', (str,))
 LABEL = Kind("a string or an integer", (str, int, bool))
-NUMBER = Kind("a finite number", (int, float), accepts=math.isfinite)
 CHOICES = Kind("a list of that item's options (repeat a shared list for every item)", (list,), items=TEXT)
 JSON = Kind("plain data: strings, numbers, lists and dicts", (str, int, float, bool, NoneType, list, dict))
 

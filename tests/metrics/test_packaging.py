@@ -101,11 +101,11 @@ def test_requirements_name_real_packages_and_only_those_needed():
 
 COMPARISON = """
 import evaluate
-from audioeval.metrics.rules.inputs import NUMBER
+from audioeval.metrics.rules.inputs import LABEL
 from audioeval.metrics.rules.module import RowModule
 
 class Gap(RowModule, evaluate.Comparison):
-    columns = {"predictions1": NUMBER, "predictions2": NUMBER}
+    columns = {"predictions1": LABEL, "predictions2": LABEL}
 
     def _score(self, predictions1, predictions2):
         from audioeval.metrics.rules.deep.tag import TAG
