@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import NotRequired, TypedDict
 
@@ -72,10 +73,10 @@ class Entrant:
     def benchmark(self) -> str:
         return self.graded.record.benchmark
 
-    @property
+    @cached_property
     def lack(self) -> str | None:
         """Why it has no primary score."""
-        if self.graded.primary is not None:
+        if self.graded.primary is not None and self.graded.primary.value() is not None:
             return None
         grades = self.graded.grades
         fixes = ["Score it with --judge first."] if grades.needs_judge else grades.notes
@@ -83,7 +84,7 @@ class Entrant:
 
     @property
     def primary(self) -> Tally:
-        if self.graded.primary is None:
+        if self.graded.primary is None or self.lack:
             raise InputError(self.lack)
         return self.graded.primary
 

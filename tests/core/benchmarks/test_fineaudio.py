@@ -102,6 +102,15 @@ def test_a_description_that_lacks_a_response_is_left_out_of_a_comparison(tmp_pat
     assert (found["n"], found["difference"]) == (9, 0)
 
 
+def test_a_run_that_its_rule_cannot_score_holds_up_no_comparison(tmp_path, caplog):
+    name = "fineaudio_rubric_qa"
+    for model, response in (("a", "yes"), ("b", "no"), ("c", "是")):
+        rows = [make_row(at, "yes", response, meta={"sample_id": "s"}) for at in range(10)]
+        save_run(tmp_path, model, rows, name, name, settings={"protocol": "authors"})
+    assert compare(tmp_path)[0]["difference"] == 1
+    assert "c@authors has no official_accuracy" in caplog.text
+
+
 def test_a_primary_score_that_no_response_counts_in_is_said_to_be_missing(tmp_path):
     rows = [make_row(at, "yes", "是", meta={"sample_id": "s"}) for at in range(10)]
     name = "fineaudio_rubric_qa"
