@@ -3,12 +3,13 @@
 import platform
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import audioeval
 from audioeval.items import Row
 from audioeval.metrics.rules.errors import InputError, RunStopped
 from audioeval.results import Throughput
-from audioeval.runners.answering import Trial, answer, stand_in
+from audioeval.runners.answering import Trial, answer, by_clips, stand_in
 from audioeval.runners.backend import Backend, prepare
 from audioeval.runners.options import Progress
 from audioeval.runners.planning import Plan
@@ -16,8 +17,8 @@ from audioeval.runners.resuming import restore
 from audioeval.runners.workers import Workers
 from audioeval.submissions import store
 
-# A model that fails this often before it has ever answered will not answer the rest either.
-_FAILURES_BEFORE_STOPPING = 20
+# A model that fails on so many of its first items, and has answered none, will not answer the rest either.
+_OPENING_ITEMS = 20
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,15 @@ class _Work:
 
 def fill(plan: Plan, backend: Backend, workers: Workers, progress: Progress | None) -> Throughput | None:
     """Answer the plan's trials that have no response yet. Returns the throughput, or None if nothing was answered."""
+    workers.refuse_unlike(plan.record)
     with ExitStack() as stack:
         saved: dict[str, Row] = {}
         if workers.leads:
             stack.enter_context(store.locked(plan.folder))
             saved = restore(plan.folder, plan.record, plan.trials)
         failed = workers.gather({row_id: row.failed for row_id, row in saved.items()})[0]
+        if not all(workers.gather((plan.folder / store.RECORD).is_file())):
+            raise InputError(f"Not every worker can see {plan.folder}. Give --out a folder that all of them share.")
         pending = [trial for trial in plan.trials if trial.item.id in plan.wanted and failed.get(trial.item.id, True)]
         if not pending:
             return None
@@ -63,18 +67,20 @@ def fill(plan: Plan, backend: Backend, workers: Workers, progress: Progress | No
 
 def _work(plan: Plan, backend: Backend, share: _Share, progress: Progress | None) -> _Work:
     trials, done = share.trials, share.done
-    work, failures, total = _Work(), 0, done + len(trials)
+    work, total = _Work(), done + len(trials)
+    # The first that are asked, and not the first to come back: a refusal overtakes the answers in a batch.
+    opening = set(islice((trial.item.id for group in by_clips(trials) for trial in group), _OPENING_ITEMS))
 
     def save(row: Row) -> None:
-        nonlocal failures, done
+        nonlocal done
         append(row)
         if not row.failed:
             work.items += 1
             work.audio_s += row.duration_s or 0.0
-        failures += row.failed
-        if failures >= _FAILURES_BEFORE_STOPPING and not (work.items or share.has_answered) and done + 1 < total:
+        opening.discard(row.id)
+        if not (opening or work.items or share.has_answered) and done + 1 < total:
             raise RunStopped(
-                f"Stopped {plan.label}, since its first {failures} items all failed. Item {row.id!r}: {row.error}"
+                f"Stopped {plan.label}, since its first {_OPENING_ITEMS} items all failed. Item {row.id!r}: {row.error}"
             )
         done += 1
         if progress:

@@ -58,7 +58,7 @@ def restore(folder: Path, record: RunRecord, trials: Sequence[Trial]) -> dict[st
     for group, content in zip(groups, prefetch(audio_hash, (group[0].clips for group in groups)), strict=True):
         for trial in group:
             if row := unused.pop((trial.item.id, trial.prompt, content), None):
-                kept[row.id] = row.answering(trial.item)
+                kept[row.id] = row
     if displaced := sum((row.id, row.prompt, row.audio_hash) in unused for row in current):
         logger.warning(
             "%d saved responses do not match this data. They are kept in %s.", displaced, folder / store.SUPERSEDED
@@ -66,8 +66,8 @@ def restore(folder: Path, record: RunRecord, trials: Sequence[Trial]) -> dict[st
     if unused:
         # Rows that are about to move back must be somewhere on disk at every moment.
         store.write_superseded(folder, saved.values())
-    failures = {row.id: row for row in current if row.failed}
-    rows = {trial.item.id: row for trial in trials if (row := kept.get(trial.item.id) or failures.get(trial.item.id))}
+    held = {row.id: row for row in current if row.failed} | kept
+    rows = {trial.item.id: held[trial.item.id].answering(trial.item) for trial in trials if trial.item.id in held}
     store.write_record(folder, record)
     store.write_rows(folder, rows.values())
     store.write_superseded(folder, unused.values())

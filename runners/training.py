@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import broadcast, broadcast_object_list
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from audioeval.loading import PathLike
@@ -41,6 +41,9 @@ class BenchmarkCallback(TrainerCallback):
         return self._trainer.accelerator.unwrap_model(self._trainer.model, keep_torch_compile=False)
 
     def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **given: Any) -> None:
+        # Each process has its own batch-norm statistics, and the first one's are those that a checkpoint gets.
+        norms = [module for module in self._model.modules() if getattr(module, "track_running_stats", False)]
+        broadcast([buffer for norm in norms for buffer in norm.buffers()])
         out = self._out / f"step-{state.global_step}"
         self.results[state.global_step] = results = run(self._model, self._benchmarks, out=out, **self._settings)
         for result in filter(has_failures, results):

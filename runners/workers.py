@@ -4,15 +4,19 @@ import heapq
 import os
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
+from audioeval.metrics.rules.errors import InputError
 from audioeval.runners.answering import Trial, by_clips, seconds_of
 from audioeval.runners.prefetch import prefetch
+from audioeval.submissions.record import RunRecord, first_difference
 
 Value = TypeVar("Value")
 
 # Besides its audio, each question costs about as much to answer as this many seconds of audio do to encode.
 _SECONDS_PER_QUESTION = 5.0
+_PATIENCE = timedelta(days=30)  # The first to finish waits for the last, however long that takes.
 
 
 class Workers:
@@ -24,11 +28,9 @@ class Workers:
         if self.count > 1:
             import torch.distributed as distributed
 
-            # The first to finish waits for the last, however long that takes.
-            patience = timedelta(days=30)
             if not distributed.is_initialized():
-                distributed.init_process_group("gloo", timeout=patience)
-            self._group = distributed.new_group(backend="gloo", timeout=patience)
+                distributed.init_process_group("gloo", timeout=_PATIENCE)
+            self._group = _group_within(distributed.group.WORLD)
 
     @property
     def leads(self) -> bool:
@@ -45,6 +47,18 @@ class Workers:
         distributed.all_gather_object(values, value, group=self._group)
         return values
 
+    def refuse_unlike(self, record: RunRecord) -> None:
+        """Machines can hold unlike copies of a model or the data, and the first worker's record speaks for all."""
+        own = {**record.response_inputs(), "data": record.data.fingerprint, "limit": record.limit}
+        own.pop("source", None)  # That hash of the user's object may well cover the name of this worker's device.
+        first, *others = self.gather(own)
+        for index, other in enumerate(others, start=1):
+            if name := first_difference(first, other):
+                raise InputError(
+                    f"Worker {index} has {name} = {other.get(name)!r:.80}, but the first has {first.get(name)!r:.80}. "
+                    "Give every worker the same model, data and settings."
+                )
+
     def share(self, trials: list[Trial]) -> list[Trial]:
         """This worker's trials. A clip's questions stay together, and each worker gets about as much audio."""
         if self.count == 1:
@@ -59,6 +73,14 @@ class Workers:
         ]
         owners = balance(costs, self.count)
         return [trial for group, owner in zip(groups, owners, strict=True) if owner == self.index for trial in group]
+
+
+@cache
+def _group_within(world: object) -> Any:
+    """One for all the runs of a launched job, since each group keeps a connection to every worker."""
+    import torch.distributed as distributed
+
+    return distributed.new_group(backend="gloo", timeout=_PATIENCE)
 
 
 def balance(costs: Sequence[float], worker_count: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Runs in processes of their own: killed, interrupted, out of disk, and under a launcher."""
 
+import json
 import os
 import random
 import resource
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from audioeval import score
 from audioeval.runners.workers import balance
 from support.benchmarks import write_pitch_table
 from support.files import read_jsonl, write_jsonl
+from support.tiny_models import qwen2_audio
 
 MODEL = """
 import os, signal, time
@@ -114,6 +117,20 @@ def test_workers_share_a_run_and_one_that_is_killed_loses_no_finished_row(tmp_pa
     assert {rank for _, rank in calls(tmp_path)[len(first) :]} == {"0", "1", "2"}
     assert sum(Counter(item for item, _ in calls(tmp_path)).values()) <= SIZE + 2
     assert_equals_a_straight_run(tmp_path, cli)
+
+
+def test_workers_that_are_called_from_python_agree_or_are_refused(tmp_path):
+    script = Path(__file__).with_name("two_workers.py")
+    environment = os.environ | {"PYTHONPATH": str(script.parent.parent)}
+    command = [sys.executable, *torchrun(2), script, qwen2_audio(tmp_path / "model")]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240, check=False)
+    assert done.returncode == 0, done.stderr[-3000:]
+    for rank in range(2):
+        seen = json.loads((tmp_path / f"seen-{rank}.json").read_text())
+        assert "Worker 1 has revision = '1', but the first has '0'" in seen["other weights"]
+        assert "Worker 1 has data = " in seen["other data"]
+        assert "Not every worker can see" in seen["other folder"]
+        assert (seen["own device"], seen["opened files"], seen["callback"]) == (None, 0, ["eval_pitches/accuracy"])
 
 
 def test_work_is_balanced_by_cost_not_by_count():

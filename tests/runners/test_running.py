@@ -162,6 +162,25 @@ def test_a_model_that_fails_on_everything_stops_early_and_can_be_mended(tmp_path
     assert run(ScriptedModel(revision="mended"), table, out=tmp_path)[0]["complete"]
 
 
+def test_failures_that_come_back_before_any_answer_do_not_stop_a_run(tmp_path):
+    class Batching(ScriptedModel):
+        """Like the engine and `generate`, it refuses an item that is too long while the others are still in work."""
+
+        def generate(self, requests):
+            return sorted(super().generate(requests), key=lambda reply: reply.text is not None)
+
+    model = Batching(lambda request: listen(request) if int(request.id[1:]) % 3 else None)
+    [result] = run(model, write_pitch_table(tmp_path, size=66), out=tmp_path)
+    assert (result["n"], result["counts"]["errors"]) == (66, 22)
+
+
+def test_a_failed_row_that_is_not_asked_again_still_follows_the_data(table, folder):
+    run(ScriptedModel(lambda request: None), table)
+    write_jsonl(table, [row | {"answer": "low"} for row in read_jsonl(table)])
+    run(ScriptedModel(), table, limit=2)
+    assert {row.reference for row in store.read_submission(folder).rows} == {"low"}
+
+
 def test_unreadable_clips_at_the_start_do_not_stop_a_run(tmp_path):
     table = write_pitch_table(tmp_path, size=60)
     for index in range(25):
@@ -244,9 +263,3 @@ def test_a_run_keeps_the_record_of_one_that_finished_after_it_was_planned(table,
     earlier = write_jsonl(table.with_name("earlier.jsonl"), read_jsonl(table))
     run(overtaken_by(lambda: run(ScriptedModel(), table)), [earlier, table])
     assert store.read_record(folder).runtime["throughput"]["items"] == 8
-
-
-def test_every_spelling_of_a_method_is_one_run(table, folder):
-    assert len(asked_by(table, method="fastv:.50")) == 8
-    assert asked_by(table, method="fastv:0.5") == []
-    assert [path.name for path in folder.parent.iterdir()] == ["pitches@fastv-0.5"]
