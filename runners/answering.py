@@ -116,7 +116,8 @@ def answer(backend: Backend, trials: Sequence[Trial], settings: Settings, save: 
         if all(each.response is not None or each.error for each in rows):
             save(joined(rows))
 
-    replies = backend.generate(requests())
+    unasked = requests()
+    replies = backend.generate(unasked)
     try:
         for reply in replies:
             take(reply)
@@ -125,6 +126,8 @@ def answer(backend: Backend, trials: Sequence[Trial], settings: Settings, save: 
     finally:
         # A generator may have changed its model's settings, and puts them back on closing.
         getattr(replies, "close", lambda: None)()
+    if next(unasked, None) is not None:
+        raise InputError("The model's `generate` ended before it had taken all its requests. It is called only once.")
     for row in unreadable:
         save(row)
     for request_id in list(asked):

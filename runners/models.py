@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from audioeval.metrics.rules.errors import InputError
 from audioeval.runners.backend import BACKEND_NAMES, LONG_AUDIO_MODES, Backend, ModelOptions, Request
@@ -16,7 +16,7 @@ from audioeval.runners.backends.cascade import CascadeBackend
 from audioeval.runners.backends.custom import CustomBackend
 from audioeval.runners.backends.endpoint import EndpointBackend
 from audioeval.runners.backends.function import FunctionBackend
-from audioeval.runners.backends.user_code import UserCode
+from audioeval.runners.backends.user_code import UserCode, name_of
 
 
 def open_backend(model: Any, options: ModelOptions) -> Backend:
@@ -25,13 +25,11 @@ def open_backend(model: Any, options: ModelOptions) -> Backend:
         return open_model(os.fspath(model), options)
     if is_live(model):
         return open_live_model(model, options.processor, replace(options, processor=None))
-    if is_backend(model):
-        return cast(Backend, model)
     if not callable(model) and not hasattr(model, "generate"):
         raise InputError(
             f"Cannot run {model!r:.60}. Give a model string, a transformers model, a function or a back end."
         )
-    code = UserCode.given(model)
+    code = UserCode(name_of(model), model)
     _refuse_engine(code.name, options)
     _refuse_weights(code.name, options)
     return _open_code(code)
@@ -40,12 +38,6 @@ def open_backend(model: Any, options: ModelOptions) -> Backend:
 def is_live(model: Any) -> bool:
     """Whether it is a transformers model, or a wrapper that passes for one, as PEFT's does."""
     return hasattr(model, "named_modules") and hasattr(getattr(model, "config", None), "model_type")
-
-
-def is_backend(model: Any) -> bool:
-    """Whether it follows the whole protocol, and so needs no defaults."""
-    members = ("generate", "identity", "runtime", "sampling_rate")
-    return not inspect.isclass(model) and all(name in dir(model) for name in members)
 
 
 def open_model(model: str, options: ModelOptions) -> Backend:

@@ -32,10 +32,12 @@ class CustomBackend:
         return rate
 
     def identity(self) -> dict[str, Any]:
-        return {"function": self._code.name, **self._described("identity", {"source": self._code.source_hash})}
+        is_own = hasattr(self._code.value, "identity")
+        identity = self._described("identity") if is_own else {"source": self._code.source_hash}
+        return {"function": self._code.name, **identity}
 
     def runtime(self) -> dict[str, Any]:
-        return {"backend": "python", **self._described("runtime", {})}
+        return {"backend": "python", **self._described("runtime")}
 
     def prepare(self, request: Request) -> None:
         with self._running():
@@ -43,10 +45,20 @@ class CustomBackend:
 
     def generate(self, requests: Iterable[Request]) -> Iterator[Reply]:
         with self._running():
-            for reply in self._model.generate(requests):
-                if not isinstance(reply, Reply) or not isinstance(reply.text, str | None):
-                    raise InputError(f"{self._code.name} gave {reply!r:.80}. Its {_EXPECTED}, with a str as text.")
-                yield replace(reply, details=self._as_json(reply.details, "A reply's details"))
+            yield from map(self._checked, self._model.generate(requests))
+
+    def _checked(self, reply: object) -> Reply:
+        """With plain values, since a row that cannot be read back would block its folder."""
+        if not isinstance(reply, Reply) or not all(
+            isinstance(text, str | None) for text in (reply.text, reply.finish_reason)
+        ):
+            raise InputError(f"{self._code.name} gave {reply!r:.80}. Its {_EXPECTED}, with str for its texts.")
+        return replace(
+            reply,
+            error=None if reply.error is None else str(reply.error),
+            heard_s=None if reply.heard_s is None else float(reply.heard_s),
+            details=self._as_json(reply.details, "A reply's details"),
+        )
 
     @cached_property
     def _model(self) -> Any:
@@ -58,9 +70,9 @@ class CustomBackend:
         except Exception as error:
             raise InputError(f"{self._code.name}() failed with {type(error).__name__}: {error}") from error
 
-    def _described(self, method: str, default: dict[str, Any]) -> dict[str, Any]:
+    def _described(self, method: str) -> dict[str, Any]:
         if not hasattr(self._code.value, method):
-            return default
+            return {}
         with self._running():
             description = getattr(self._model, method)()
         return self._as_json(description, f"What {method}() returns")

@@ -6,22 +6,24 @@ import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from pathlib import Path, PurePath
 from types import CodeType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from audioeval.metrics.rules.errors import InputError
 
 _PLAIN = (str, bytes, int, float, PurePath)
 _DEPTH = 3  # Enough for a function that calls a wrapper around a pipeline's model.
+_sources_run: WeakKeyDictionary[ModuleType, bytes] = WeakKeyDictionary()
 
 
 class UserCode:
     """A function, class or instance under a name. `folder` is on the path while it runs, for its late imports."""
 
-    def __init__(self, name: str, value: Any, source_hash: str, folder: str | None = None) -> None:
-        self.name, self.value, self.source_hash, self._folder = name, value, source_hash, folder
+    def __init__(self, name: str, value: Any, module: ModuleType | None = None, folder: str | None = None) -> None:
+        self.name, self.value, self._module, self._folder = name, value, module, folder
 
     @classmethod
     def imported(cls, target: str) -> "UserCode":
@@ -35,13 +37,15 @@ class UserCode:
         value: Any = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)  # type: ignore[arg-type,return-value]
         if not callable(value) and not hasattr(value, "generate"):
             raise InputError(f"{module_name} has no function {name!r}. Name a function or a class in it.")
-        return cls(target, value, _hash(_source(module), _source(inspect.getmodule(value))), folder)
+        return cls(target, value, module, folder)
 
-    @classmethod
-    def given(cls, value: Any) -> "UserCode":
-        """An object in memory may have no file, or share it with others that differ only in what they hold."""
-        module = inspect.getmodule(value.func if isinstance(value, partial) else value)
-        return cls(name_of(value), value, _hash(_source(module), repr(_state(value, _DEPTH)).encode()))
+    @cached_property
+    def source_hash(self) -> str:
+        defining = _source(inspect.getmodule(self.value.func if isinstance(self.value, partial) else self.value))
+        if self._module is not None:
+            return _hash(_source(self._module), defining)
+        # An object in memory may have no file, or share it with others that differ only in what they hold.
+        return _hash(defining, repr(_state(self.value, _DEPTH)).encode())
 
     def running(self) -> AbstractContextManager[None]:
         return _on_path(self._folder)
@@ -68,13 +72,17 @@ def _on_path(folder: str | None) -> Iterator[None]:
 def _import(name: str) -> ModuleType:
     importlib.invalidate_caches()
     try:
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
+        # In a notebook, the old code would otherwise answer under the edited file's hash.
+        if _sources_run.setdefault(module, source := _source(module)) != source:
+            _sources_run[importlib.reload(module)] = source
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             raise InputError(
                 f"No module {name!r} in the current folder or on the path. Run from its folder."
             ) from error
         raise InputError(f"Importing {name} failed with {type(error).__name__}: {error}. Fix the module.") from error
+    return module
 
 
 def _source(module: ModuleType | None) -> bytes:

@@ -60,6 +60,14 @@ def test_it_can_import_a_neighbour_late_and_the_path_is_left_as_it_was():
     assert sys.path == path
 
 
+def test_a_module_that_is_edited_within_one_process_answers_with_its_new_code():
+    Path("mine.py").write_text("def ask(*_): return 'yes'")
+    first, again = (open_model("python:mine:ask", ModelOptions()) for _ in range(2))
+    assert first._code.value is again._code.value
+    edited = function("def ask(*_): return 'no'")
+    assert [reply.text for reply in edited.generate([Request("id", "?")])] == ["no"]
+
+
 def test_identity_follows_the_source():
     first, again, edited = (function(f"def ask(*_): return {word!r}").identity() for word in ("yes", "yes", "no"))
     assert first == again != edited

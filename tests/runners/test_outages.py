@@ -98,8 +98,8 @@ def test_a_response_past_the_limit_fails_alone(tmp_path):
 
 @pytest.mark.parametrize(
     "make_detail",
-    [lambda: "a" * MOST_SAVED_ROW_BYTES, lambda: json.loads("[" * MOST_LEVELS + "]" * MOST_LEVELS), object],
-    ids=["long", "deep", "not JSON"],
+    [lambda: "a" * MOST_SAVED_ROW_BYTES, lambda: json.loads("[" * MOST_LEVELS + "]" * MOST_LEVELS), lambda: "\ud800"],
+    ids=["long", "deep", "not Unicode"],
 )
 def test_details_that_cannot_be_read_back_fail_alone(tmp_path, make_detail):
     class Talkative(ScriptedModel):

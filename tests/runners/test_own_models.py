@@ -8,6 +8,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -179,6 +180,8 @@ def test_own_code_changes_with_the_weights_that_it_uses(table, as_class):
         ({"generate": lambda self, requests: ["low"]}, InputError, "must yield an audioeval.runners.Reply"),
         ({"generate": lambda self, requests: [Reply("other", "low")]}, InputError, "replied to 'other'"),
         ({"generate": lambda self, requests: [Reply("q0", "", details={"at": Path()})]}, InputError, "reply's details"),
+        ({"generate": lambda self, requests: [Reply(each.id, "", 1) for each in requests]}, InputError, "must yield"),
+        ({"generate": lambda self, requests: [Reply(next(requests).id, "")]}, RunStopped, "before it had taken all"),
         ({"generate": lambda self, requests: 1 / 0}, RunStopped, "Faulty raised ZeroDivisionError"),
         ({"generate": print, "identity": lambda self: {"at": Path()}}, InputError, "dict of JSON values"),
         ({"generate": print, "__init__": lambda self, path: None}, InputError, r"Faulty\(\) failed with TypeError"),
@@ -187,3 +190,39 @@ def test_own_code_changes_with_the_weights_that_it_uses(table, as_class):
 def test_a_faulty_class_is_named(table, members, error, message):
     with pytest.raises(error, match=message):
         run(type("Faulty", (), members), table)
+
+
+def test_a_reply_may_hold_an_exception_or_a_numpy_number(table):
+    class Casual:
+        def generate(self, requests):
+            yield Reply.failure(next(requests).id, ValueError("too loud"))
+            yield from (Reply(request.id, "low", heard_s=np.float32(0.25)) for request in requests)
+
+    [result] = run(Casual(), table)
+    failed, answered, *_ = read_jsonl(Path(result["folder"], "predictions.jsonl"))
+    assert (failed["error"], answered["heard_s"]) == ("too loud", 0.25)
+
+
+def test_an_instance_with_every_optional_member_is_held_to_the_same_rules(table):
+    class Thorough(Constant):
+        sampling_rate = 16_000
+
+        def identity(self):
+            return {"layers": (1, 2)}
+
+        def runtime(self):
+            return {}
+
+    model = Thorough()
+    model.layer = torch.nn.Linear(1, 1, device="meta")  # With an identity of its own, its weights are never read.
+    run(model, table)
+    assert "throughput" not in run(model, table)[0]
+    for settings in ({"method": "frame:0.5"}, {"adapter": "tuned"}):
+        with pytest.raises(InputError, match="Leave out"):
+            run(model, table, **settings)
+
+
+def test_every_spelling_of_a_method_is_one_run(table, base):
+    [first], [second] = (run(base, table, method=method, **SHORT) for method in ("fastv:.50", "fastv:0.5"))
+    assert Path(first["folder"]).name == "pitches@fastv-0.5"
+    assert (second["folder"], "throughput" in second) == (first["folder"], False)
