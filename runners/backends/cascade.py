@@ -44,7 +44,8 @@ class CascadeBackend:
 
         def as_text() -> Iterator[Request]:
             for request, transcripts in self._transcribed(requests):
-                if error := next((transcript.error for transcript in transcripts if transcript.error), None):
+                if failed := next((transcript for transcript in transcripts if transcript.text is None), None):
+                    error = failed.error or "The recogniser gave no reply."
                     failures.append(Reply.failure(request.id, f"Transcription failed: {error}"))
                     continue
                 heard[request.id] = _heard_s(request.audios, transcripts), _details(transcripts)
@@ -61,6 +62,7 @@ class CascadeBackend:
         transcripts: dict[str, Reply] = {}
         for ahead, clips in _read_ahead(requests, transcripts):
             asked = [_transcription(audio) for audio in clips.values()]
+            transcripts.update((key, Reply(key, None)) for key in clips)
             transcripts.update((reply.id, reply) for reply in self._recogniser.generate(asked))
             for request in ahead:
                 yield request, [transcripts[audio.key] for audio in request.audios]

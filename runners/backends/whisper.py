@@ -1,16 +1,18 @@
 """Whisper, which replies to any prompt with a transcript, and names the language in the reply's details."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from audioeval.runners.backend import OPTIONAL_SETTINGS, Audio, Reply, Request, Samples
 from audioeval.runners.backends.loading import Loader, describe_hardware
+
+Output = TypeVar("Output")
 
 # On noise Whisper can repeat itself without end. No language needs more tokens than this.
 _TOKENS_PER_SECOND = 30
@@ -22,6 +24,7 @@ class _Transcript:
     text: str
     language: str
     heard_s: float
+    is_cut_off: bool
 
 
 class WhisperBackend:
@@ -71,29 +74,37 @@ class WhisperBackend:
         return self._loader.options.batch_size or (8 if self._model.device.type == "cpu" else 32)
 
     def _transcribe(self, clips: Sequence[Audio]) -> list[_Transcript]:
-        import torch
-
         size = self._processor.feature_extractor.n_samples
         truncate = self._loader.options.long_audio == "truncate"
         by_clip = [cut_at_pauses(clip.samples[:size] if truncate else clip.samples, size) for clip in clips]
         windows = [window for cut in by_clip for window in cut]
-        encoded = [self._encode(batch) for batch in _batched(windows, len(clips))]
-        detected = iter([language for states in encoded for language in self._detect_languages(states)])
+        states, found = zip(*self._in_batches(self._encode, windows), strict=True)
+        detected = iter(found)
         # A short last window says little about the language, so a clip's windows vote by length.
         languages = [_weighted_vote([(next(detected), len(window)) for window in cut]) for cut in by_clip]
         window_languages = [language for language, cut in zip(languages, by_clip, strict=True) for _ in cut]
-        rows = list(zip(torch.cat(encoded), window_languages, windows, strict=True))
-        texts = iter([text for batch in _batched(rows, self._batch_size) for text in self._decode(batch)])
-        return [
-            _Transcript(
-                " ".join(filter(None, islice(texts, len(cut)))),
-                _language_name(language),
-                sum(map(len, cut)) / self.sampling_rate,
-            )
-            for language, cut in zip(languages, by_clip, strict=True)
-        ]
+        decoded = iter(self._in_batches(self._decode, list(zip(states, window_languages, windows, strict=True))))
+        transcripts = []
+        for language, cut in zip(languages, by_clip, strict=True):
+            texts, cut_off = zip(*islice(decoded, len(cut)), strict=True)
+            text, heard_s = " ".join(filter(None, texts)), sum(map(len, cut)) / self.sampling_rate
+            transcripts.append(_Transcript(text, _language_name(language), heard_s, any(cut_off)))
+        return transcripts
 
-    def _encode(self, windows: Sequence[Samples]) -> Any:
+    def _in_batches(self, work: Callable[[Sequence[Any]], Sequence[Output]], windows: Sequence[Any]) -> list[Output]:
+        """Down to one window at a time, since a cascade's text model leaves little of a card."""
+        from audioeval.runners.backends.out_of_memory import halving_to_fit
+
+        outputs = []
+        for batch in _batched(windows, self._batch_size):
+            for _, output in halving_to_fit(work, batch):
+                if output is None:
+                    raise MemoryError
+                outputs.append(output)
+        return outputs
+
+    def _encode(self, windows: Sequence[Samples]) -> list[tuple[Any, str | None]]:
+        """Each window's states, and its language."""
         import torch
 
         model = self._model
@@ -101,7 +112,8 @@ class WhisperBackend:
             list(windows), sampling_rate=self.sampling_rate, return_tensors="pt", device=str(model.device)
         )
         with torch.inference_mode():
-            return model.get_encoder()(features["input_features"].to(model.device, model.dtype)).last_hidden_state
+            states = model.get_encoder()(features["input_features"].to(model.device, model.dtype)).last_hidden_state
+        return list(zip(states, self._detect_languages(states), strict=True))
 
     def _detect_languages(self, states: Any) -> Sequence[str | None]:
         """Language tokens, such as `<|de|>`; None from a model that knows only English."""
@@ -112,7 +124,8 @@ class WhisperBackend:
         token_ids = self._model.detect_language(encoder_outputs=BaseModelOutput(states))
         return self._processor.tokenizer.convert_ids_to_tokens(token_ids.tolist())
 
-    def _decode(self, rows: Sequence[tuple[Any, str | None, Samples]]) -> list[str]:
+    def _decode(self, rows: Sequence[tuple[Any, str | None, Samples]]) -> list[tuple[str, bool]]:
+        """Each window's text, and whether it was cut off."""
         import torch
 
         from audioeval.runners.backends.decoding import decode_whisper
@@ -124,10 +137,10 @@ class WhisperBackend:
             tokenizer.convert_tokens_to_ids(["<|startoftranscript|>", *each, "<|notimestamps|>"]) for each in settings
         ]
         room = model.config.max_target_positions - len(starts[0])
-        limits = [_SPARE_TOKENS + _TOKENS_PER_SECOND * len(window) // self.sampling_rate for window in windows]
-        tokens = decode_whisper(model, torch.stack(states), starts, [min(limit, room) for limit in limits])
+        limits = [min(room, _SPARE_TOKENS + _TOKENS_PER_SECOND * len(each) // self.sampling_rate) for each in windows]
+        tokens = decode_whisper(model, torch.stack(states), starts, limits)
         texts = tokenizer.batch_decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-        return [text.strip() for text in texts]
+        return [(text.strip(), len(own) == limit) for text, own, limit in zip(texts, tokens, limits, strict=True)]
 
 
 def cut_at_pauses(samples: Samples, size: int) -> list[Samples]:
@@ -170,6 +183,7 @@ def _reply(request: Request, found: Sequence[_Transcript | None]) -> Reply:
     return Reply(
         request.id,
         "\n".join(transcript.text for transcript in transcripts),
+        "length" if any(transcript.is_cut_off for transcript in transcripts) else "stop",
         heard_s=heard_s if heard_s < sum(audio.duration_s for audio in request.audios) else None,
         details={"language": ", ".join(dict.fromkeys(transcript.language for transcript in transcripts))},
     )

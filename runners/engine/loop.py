@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from functools import partial
 
+import torch
 from torch import Tensor
 
 from audioeval.runners.backend import Reply
@@ -59,6 +60,7 @@ class Loop:
                         yield self._give_all_memory(scheduler.pop_waiting())
         finally:
             self._stepper = None
+            torch.cuda.empty_cache()  # Or other programs would find the card still full.
 
     def alone(self, job: Job) -> Job | Reply:
         """Answer one job, with a cache of just its size."""

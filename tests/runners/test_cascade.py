@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+import torch
 
 from audioeval.runners.backend import Audio, ModelOptions, Reply, Request
 from audioeval.runners.backends.cascade import CascadeBackend
@@ -92,6 +93,14 @@ def test_failures_several_clips_and_none():
     assert replies["bad"].error == "Transcription failed: too loud"
 
 
+@pytest.mark.parametrize("replies", [lambda request: [Reply(request.id, None)], lambda request: []])
+def test_a_recogniser_that_gives_no_text_fails_the_item(replies):
+    silent = Scripted(None)
+    silent.generate = lambda requests: [reply for request in requests for reply in replies(request)]
+    (reply,) = CascadeBackend(silent, echo()).generate([Request("id", "How many?", (tone(2),))])
+    assert (reply.text, reply.error) == (None, "Transcription failed: The recogniser gave no reply.")
+
+
 def test_windows_cover_the_clip_and_end_in_a_pause():
     samples = noise(65).samples
     samples[27 * 16_000 : 27 * 16_000 + 3200] = 0
@@ -113,6 +122,28 @@ def test_whisper_hears_the_end_of_a_long_clip_unless_told_to_truncate(whisper, s
     (cut,) = open_model(WHISPER, ModelOptions(long_audio="truncate")).generate([Request("late", "", (late,))])
     assert word not in cut.text.lower()
     assert cut.heard_s == 30
+
+
+@pytest.mark.parametrize("most_rows", [1, 0])
+def test_whisper_needs_memory_for_only_one_window_of_a_long_clip(whisper, speech, most_rows):
+    """On a GPU, the text model's cache leaves it little."""
+    audio, word = speech
+    samples = np.concatenate([audio.samples, np.zeros(30 * 16_000, np.float32), audio.samples])
+
+    def small_device(_, inputs):
+        if len(inputs[0]) > most_rows:
+            raise torch.OutOfMemoryError
+
+    with whisper._model.get_decoder().layers[0].register_forward_pre_hook(small_device):
+        (reply,) = whisper.generate([Request("long", "", (Audio(samples, 16_000, "long"),))])
+    assert reply.text.lower().count(word) == 2 if most_rows else "Out of memory" in reply.error
+
+
+def test_a_transcript_that_whisper_could_not_finish_says_so(whisper, speech, monkeypatch):
+    request = Request("id", "", (speech[0],))
+    assert ask(whisper, [request])["id"].finish_reason == "stop"
+    monkeypatch.setattr(whisper._model.config, "max_target_positions", 7)
+    assert ask(whisper, [request])["id"].finish_reason == "length"
 
 
 def test_transcripts_are_those_of_whispers_own_generate(whisper, speech):

@@ -64,7 +64,7 @@ def test_an_endless_stream_is_read_lazily_and_forgotten():
         assert len(alive) <= 3 * 4 + 1
 
 
-def test_the_model_is_never_changed_and_the_cache_is_freed(checkpoint):
+def test_the_model_is_never_changed_and_the_cache_is_freed(checkpoint, monkeypatch):
     def state():
         modules = list(checkpoint.model.modules())
         settings = [(module.training, len(module._forward_hooks), len(module._forward_pre_hooks)) for module in modules]
@@ -76,8 +76,10 @@ def test_the_model_is_never_changed_and_the_cache_is_freed(checkpoint):
     next(replies)
     assert state() == before
     (pool,) = [weakref.ref(each) for each in gc.get_objects() if type(each) is cache.Cache]
+    emptied_after = []  # On a GPU, torch keeps freed memory from other programs until then.
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: emptied_after.append(pool()))
     replies.close()
-    assert pool() is None
+    assert emptied_after == [None]
 
 
 def test_a_bad_request_fails_alone(expected):
