@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jinja2 import TemplateError
-
-from audioeval.metrics.rules.errors import InputError
 from audioeval.runners.backend import Reply, Request
 from audioeval.runners.backends.reasoning import Speller
 from audioeval.runners.families import find_family
-from audioeval.runners.families.base import Prompt, RequestError
+from audioeval.runners.families.base import Prompt, RequestError, explaining_refusals
 
 
 class Checkpoint:
@@ -30,13 +27,9 @@ class Checkpoint:
 
     def encode(self, request: Request) -> Prompt:
         """Raises `RequestError` if this request cannot be put to the model, and `InputError` if it hears no audio."""
-        try:
+        with explaining_refusals(RequestError):
             clips = tuple(self.family.cut(audio, self.long_audio == "truncate") for audio in request.audios)
             token_ids = self.family.token_ids(request, clips)
-        except InputError:
-            raise
-        except (TemplateError, TypeError, ValueError) as error:
-            raise RequestError(f"The model's processor refused this item: {error}") from error
         if not token_ids:
             raise RequestError("The prompt is empty.")
         room = request.max_new_tokens

@@ -34,7 +34,7 @@ class Loader:
     def __init__(self, name: str, options: ModelOptions) -> None:
         if options.dtype not in _DTYPES:
             raise InputError(f"Unknown dtype {options.dtype!r}. Choose from {', '.join(_DTYPES)}.")
-        if options.device_map is not None and not _DEVICE_MAP.fullmatch(options.device_map):
+        if options.device_map is not None and not _DEVICE_MAP.fullmatch(str(options.device_map)):
             raise InputError(
                 f"Unknown device map {options.device_map!r}. Give auto to spread the model, or a device such as cuda:1."
             )
@@ -54,7 +54,7 @@ class Loader:
         self.adapter: Source | None = None
         if options.adapter is not None:
             require(("peft",), "families", "--adapter")
-            self.adapter = find_source(options.adapter, config_name="adapter_config.json")
+            self.adapter = find_source(os.fspath(options.adapter), config_name="adapter_config.json")
 
     @cached_property
     def device_map(self) -> str:
@@ -98,6 +98,8 @@ class Loader:
         identity = {**self.source.identity, "dtype": self.dtype, "adapter": adapter, **decoding_identity(self.options)}
         if self.processor_source is not self.source:
             identity["processor_files"] = self.processor_source.identity
+        if self.options.trust_remote_code and self.source.config.get("auto_map"):
+            identity["remote_code"] = True  # It then runs in place of any that transformers has for the architecture.
         return identity
 
     def load_config(self) -> Any:

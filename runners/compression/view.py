@@ -40,7 +40,7 @@ class PromptView:
     audio: NDArray[np.int64]  # The positions of its audio tokens, ascending.
     keep: int  # How many candidates will be kept.
     ratio: float
-    generator: np.random.Generator  # Seeded by the item's id alone.
+    generator: np.random.Generator  # Seeded by the request's id alone.
     final_norm: Callable[[Tensor], Tensor]  # The norm that the model applies before its output layer.
     read: Callable[[], LayerStates]
 

@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar
@@ -16,6 +17,19 @@ _TODAY = re.compile(r"""strftime_now\((['"])(.*?)\1\)""")
 
 class RequestError(Exception):
     """One request cannot be answered, though others can. Its message goes into the failure reply."""
+
+
+@contextmanager
+def explaining_refusals(kind: type[Exception]) -> Iterator[None]:
+    """Raise `kind` for whatever a processor or its chat template raises on a request."""
+    from jinja2 import TemplateError
+
+    try:
+        yield
+    except InputError:
+        raise
+    except (TemplateError, TypeError, ValueError) as error:
+        raise kind(f"The model's processor refused this item: {error}") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +162,8 @@ class Family:
 
     def render(self, request: Request) -> str:
         """The prompt's tokens as text, with one placeholder for each clip."""
-        return self.tokenizer.decode(self._unexpanded_ids(request), skip_special_tokens=False)
+        with explaining_refusals(InputError):
+            return self.tokenizer.decode(self._unexpanded_ids(request), skip_special_tokens=False)
 
     def check_template_args(self, request: Request) -> None:
         """A template ignores an argument that it does not read, and a mistyped switch would then change nothing."""

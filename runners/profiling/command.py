@@ -13,8 +13,8 @@ from audioeval.grading import make_judging
 from audioeval.loading import PathLike, load_benchmark
 from audioeval.metrics.rules.errors import InputError
 from audioeval.opening import open_submissions
-from audioeval.runners.answering import audio_hash
-from audioeval.runners.backend import Backend, ModelOptions
+from audioeval.runners.answering import audio_hash, stand_in
+from audioeval.runners.backend import Backend, ModelOptions, render
 from audioeval.runners.finishing import score_plan
 from audioeval.runners.judges import open_judge
 from audioeval.runners.options import ASKING_SETTINGS, Progress, refuse_others, split_options
@@ -53,6 +53,7 @@ def profile(
     refuse_unsupported(backend, options)
     plain = main_record(loaded, options.name or name, backend.identity(), options, model_options)
     trials = make_trials(loaded, plain.settings, plain.limit)
+    render(backend, stand_in(trials[0], plain.settings))  # It refuses what the model cannot be asked.
     records = [_timed_record(plain, each) for each in (None, *_spellings(method))]
     out = Path(options.out).expanduser()
     plans = [Plan(out / record.folder, record, trials, {trial.item.id for trial in trials}) for record in records]

@@ -132,3 +132,8 @@ def test_a_checkpoints_own_speech_adapter_is_used(tmp_path, build, targets, plac
     trained = with_lora(base, targets)
     trained.save_pretrained(base / place)
     assert text(opened(base)) == live_text(trained, base) != without
+
+
+def test_an_absent_adapter_is_named_though_it_is_given_as_a_path(tmp_path):
+    with pytest.raises(InputError, match=r"There is no folder .*absent"):
+        opened(tiny_models.qwen2_audio(tmp_path / "base"), adapter=tmp_path / "absent")

@@ -245,6 +245,22 @@ def test_remote_code_runs_only_when_trusted(saved, folder, tmp_path, monkeypatch
     assert ran.exists()
 
 
+def test_trusting_code_that_stands_in_for_a_built_in_architecture_is_another_model(folder):
+    def identities():
+        return [open_model(str(folder), ModelOptions(trust_remote_code=trust)).identity() for trust in (False, True)]
+
+    plain, trusted = identities()
+    assert plain == trusted
+    edit_json(folder / "config.json", auto_map={"AutoModelForCausalLM": "own.Model"})
+    plain, trusted = identities()
+    assert plain != trusted
+
+
+def test_a_device_map_that_is_a_dict_is_refused_in_words(folder):
+    with pytest.raises(InputError, match="Unknown device map"):
+        open_model(str(folder), ModelOptions(device_map={"": 0}))
+
+
 def test_baselines_answer_with_an_options_text_or_yes_or_no():
     animals = ("cat", "dog", "hen")
     requests = [Request(str(index), "Which?", choices=animals if index % 2 else ()) for index in range(600)]

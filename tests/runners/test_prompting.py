@@ -62,6 +62,13 @@ def test_a_dry_run_needs_no_weights_and_saves_nothing(table, cli, weightless):
     assert [path.name for path in Path().iterdir()] == ["data"]
 
 
+def test_a_dry_run_names_a_chat_template_that_refuses_the_prompt(table, tmp_path):
+    folder = qwen2_audio(tmp_path / "strict")
+    (folder / "chat_template.jinja").write_text("{{ raise_exception('System role not supported') }}")
+    with pytest.raises(InputError, match="System role not supported"):
+        run(folder, table, system="Listen.", dry_run=True)
+
+
 def test_without_a_chat_template_the_tokens_are_the_processors_own(tmp_path):
     checkpoint, clip = open_model(str(qwen2_audio(tmp_path)), ModelOptions()).checkpoint, tone(1)
     own = checkpoint.processor(

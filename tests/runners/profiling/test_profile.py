@@ -221,3 +221,8 @@ def test_bad_input_is_refused_before_any_weights_load(model, cli, monkeypatch, a
 def test_a_keyword_of_run_alone_is_refused(keyword):
     with pytest.raises(InputError, match=rf"profile\(\) takes no '{keyword}'"):
         profile("any/model", "demo", **{keyword: 2})
+
+
+def test_an_argument_that_the_chat_template_does_not_take_is_refused(study):
+    with pytest.raises(InputError, match="takes no argument 'enable_thinkng'"):
+        study(chat_template_args={"enable_thinkng": False})
