@@ -1,5 +1,6 @@
 """A model behind an OpenAI-compatible chat endpoint, which gets each clip as `input_audio`."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from audioeval.metrics.rules.endpoint import Chat, Completion, Endpoint
+from audioeval.metrics.rules.endpoint import BUSY_STATUSES, Chat, Completion, Endpoint
 from audioeval.metrics.rules.errors import InputError
 from audioeval.runners.backend import DEFAULT_SAMPLING_RATE, Audio, FinishReason, ModelOptions, Reply, Request
 from audioeval.runners.backends.reasoning import opening_implied_by
@@ -18,6 +19,11 @@ _PROBE = "What do you hear?"
 _OPEN_PROBES = ("Make up a strange sentence about anything.", "Name three rivers.")
 _PROBE_TEMPERATURE = 1.5
 _ROOM_TO_REASON = 2048
+_CLIENT_STATUS = re.compile(r"(?:HTTP|Error code:) (4\d\d)")
+
+
+class _Outage(Exception):
+    """A probe failed for a reason that may pass, and so shows nothing about the server."""
 
 
 class EndpointBackend:
@@ -50,16 +56,22 @@ class EndpointBackend:
 
     def generate(self, requests: Iterable[Request]) -> Iterator[Reply]:
         encode = lru_cache(maxsize=4)(self._encode)  # A clip's questions arrive together.
+        unsent: list[Reply] = []
 
         def chats() -> Iterator[tuple[Request, Chat]]:
             for request in requests:
-                wavs = [wav for audio in request.audios for wav in encode(audio)]
-                yield request, _chat(request, wavs)
+                try:
+                    wavs = [wav for audio in request.audios for wav in encode(audio)]
+                except _Outage as outage:
+                    unsent.append(Reply.failure(request.id, str(outage)))
+                else:
+                    yield request, _chat(request, wavs)
 
         for request, completion in self._endpoint.complete_all(chats()):
             reply = _reply(request.id, completion, self._heard_s(request.audios))
             is_cut_off = reply.text and reply.finish_reason == "length"
             yield replace(reply, text=f"{self._reasoning_tag(request)}{reply.text}") if is_cut_off else reply
+        yield from unsent
 
     def _reasoning_tag(self, request: Request) -> str:
         """The tag with which the server's chat template opens a block of reasoning. Only a whole reply shows it."""
@@ -103,7 +115,7 @@ class EndpointBackend:
         try:
             if self._prompt_tokens(_PROBE, 0) != with_audio:
                 return True
-        except InputError:  # Some audio models refuse text alone.
+        except (InputError, _Outage):  # Some audio models refuse text alone.
             return True
         if self._prompt_tokens(_PROBE * 4, 0) in (with_audio, None):  # Its counts mean nothing.
             return False
@@ -119,7 +131,12 @@ class EndpointBackend:
 
     def _prompt_tokens(self, prompt: str, duration_s: int) -> int | None:
         probe = Request("probe", prompt, max_new_tokens=16)
-        return self._endpoint.complete(_chat(probe, self._hum(duration_s))).prompt_tokens
+        completion = self._endpoint.complete(_chat(probe, self._hum(duration_s)))
+        if completion.error is not None:
+            status = _CLIENT_STATUS.match(completion.error)
+            if status is None or int(status[1]) in BUSY_STATUSES:
+                raise _Outage(completion.error)
+        return completion.prompt_tokens
 
     def _hum(self, duration_s: int) -> list[str]:
         hum = (0.1 * np.sin(np.arange(duration_s * self.sampling_rate) / 8)).astype(np.float32)

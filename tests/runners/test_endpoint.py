@@ -82,6 +82,21 @@ def test_long_audio_goes_in_windows_only_where_the_server_would_cut_it(limit_s, 
     assert (len(clips_in(server.requests[-1])), reply.text, reply.heard_s) == (parts, text, heard_s)
 
 
+@pytest.mark.parametrize("probe_s", [1, 30, 35])
+@pytest.mark.parametrize("body", [None, b""])
+def test_a_probe_that_meets_an_outage_is_sent_again_and_no_clip_is_cut_meanwhile(probe_s, body):
+    outage = [Answer("loading the model", 503, raw=body)] * (7 if probe_s == 1 else 6)  # All of one request's tries.
+
+    def respond(request):
+        is_probe = [len(samples) / rate for samples, rate in clips_in(request)] == [probe_s]
+        return outage.pop() if is_probe and outage else hearing_up_to(30)(request)
+
+    with chat_server(respond) as server:
+        replies = ask(server.url, [Request(name, "Which?", (noise(70),)) for name in ("during", "after")])
+    assert (replies["during"].text, replies["after"].text) == (None, "70")
+    assert "503" in replies["during"].error
+
+
 def test_transformers_serve_hears_the_audio_and_all_of_a_long_clip(tmp_path):
     folder = tiny_models.qwen2_audio(tmp_path)
     audios = {"tone": tone(2), "noise": noise(2), "long": noise(40)}
