@@ -8,7 +8,8 @@ from packaging.utils import canonicalize_name
 from support.paths import ROOT
 
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-DISTRIBUTIONS = {"yaml": "pyyaml"}
+# pydantic requires one exact release of its core, so that needs no bound of its own.
+DISTRIBUTIONS = {"pydantic_core": "pydantic", "yaml": "pyyaml"}
 
 
 def declared(*extras):
