@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from audioeval.metrics.rules.errors import InputError
 from audioeval.runners.compression import parse_method
 
 Samples = NDArray[np.float32]
@@ -14,7 +15,7 @@ FinishReason = Literal["stop", "length", "error"]
 BackendName = Literal["auto", "engine", "generate"]
 LongAudio = Literal["whole", "truncate"]
 
-BACKEND_NAMES, LONG_AUDIO_MODES = get_args(BackendName), get_args(LongAudio)
+_BACKEND_NAMES, _LONG_AUDIO_MODES = get_args(BackendName), get_args(LongAudio)
 DEFAULT_SAMPLING_RATE = 16_000  # For a model that names none.
 # The fields of a request that not every model can honour. `temperature` stands for `top_p` and `seed` too.
 OPTIONAL_SETTINGS = ("temperature", "chat_template", "chat_template_args")
@@ -128,5 +129,17 @@ class ModelOptions:
     method: str | None = None  # NAME:RATIO, a way to prune audio tokens or evict from the cache.
 
     def __post_init__(self) -> None:
+        if self.backend not in _BACKEND_NAMES:
+            raise InputError(f"Unknown back end {self.backend!r}. Choose from {', '.join(_BACKEND_NAMES)}.")
+        if self.long_audio not in _LONG_AUDIO_MODES:
+            raise InputError(
+                f"Unknown long-audio mode {self.long_audio!r}. Choose from {', '.join(_LONG_AUDIO_MODES)}."
+            )
+        if self.batch_size is not None and self.batch_size < 1:
+            raise InputError(f"The batch size is {self.batch_size}, and must be at least 1.")
+        if self.memory_gb is not None and not 0 < self.memory_gb < float("inf"):
+            raise InputError(f"--memory-gb must be a number above 0, not {self.memory_gb!r}.")
+        if self.method is not None and self.backend == "generate":
+            raise InputError("--method runs in the engine. Leave out --backend generate.")
         if self.method is not None:  # One spelling, since it names a folder and is part of the model's identity.
             object.__setattr__(self, "method", str(parse_method(self.method)))

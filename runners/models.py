@@ -1,16 +1,12 @@
 """Turns a model string into a back end. Opening checks all that it can, and loads no weights."""
 
-import hashlib
 import inspect
-import json
 import os
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from audioeval.metrics.rules.errors import InputError
-from audioeval.runners.backend import BACKEND_NAMES, LONG_AUDIO_MODES, Backend, ModelOptions, Request
+from audioeval.runners.backend import Backend, ModelOptions
 from audioeval.runners.backends.baseline import BaselineBackend
 from audioeval.runners.backends.cascade import CascadeBackend
 from audioeval.runners.backends.custom import CustomBackend
@@ -42,7 +38,6 @@ def is_live(model: Any) -> bool:
 
 def open_model(model: str, options: ModelOptions) -> Backend:
     """Open a transformers id or folder, or a model string that starts with its kind, such as `cascade:`."""
-    _check(options)
     kind, _, name = model.partition(":")
     if kind == "cascade":
         return _open_cascade(name, options)
@@ -59,7 +54,6 @@ def open_live_model(model: Any, processor: Any, options: ModelOptions) -> Backen
     """Use a transformers model that is already in memory, as it is. For a text model, give its tokenizer."""
     from audioeval.runners.backends.live import LiveBackend
 
-    _check(options)
     _refuse_weights("A model in memory", options)
     if options.dtype != "auto" or options.device_map is not None:
         raise InputError("A model in memory runs as it is. Leave out dtype and device_map.")
@@ -68,27 +62,6 @@ def open_live_model(model: Any, processor: Any, options: ModelOptions) -> Backen
     if model.config.model_type == "whisper":
         raise InputError("Whisper runs only from a folder or a Hub id. Save it with `save_pretrained`, and give that.")
     return LiveBackend(model, processor, options)
-
-
-class LocalJudge:
-    """A callable from prompts to replies. `name` pins the weights, so that verdicts can be cached under it."""
-
-    def __init__(self, backend: Backend, label: str) -> None:
-        self._backend = backend
-        identity = json.dumps(backend.identity(), sort_keys=True)
-        self.name = f"{label}@{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
-
-    def __call__(self, prompts: Sequence[str]) -> list[str]:
-        """A prompt that cannot be answered gets an empty reply, which no rule reads as a verdict."""
-        requests = [Request(str(index), prompt) for index, prompt in enumerate(prompts)]
-        texts = {reply.id: reply.text for reply in self._backend.generate(requests)}
-        return [texts[request.id] or "" for request in requests]
-
-
-def local_judge(model: str, options: ModelOptions) -> LocalJudge:
-    """A transformers model as a judge."""
-    backend = open_model(model, options)
-    return LocalJudge(backend, Path(model).resolve().name if "fingerprint" in backend.identity() else model)
 
 
 def _open_code(code: UserCode) -> Backend:
@@ -118,19 +91,6 @@ def _open_cascade(stages: str, options: ModelOptions) -> Backend:
     # The options that choose weights or a back end are the text model's.
     recogniser_options = replace(options, backend="auto", revision=None, adapter=None, processor=None, method=None)
     return CascadeBackend(open_model(recogniser, recogniser_options), open_model(reader, options))
-
-
-def _check(options: ModelOptions) -> None:
-    if options.backend not in BACKEND_NAMES:
-        raise InputError(f"Unknown back end {options.backend!r}. Choose from {', '.join(BACKEND_NAMES)}.")
-    if options.long_audio not in LONG_AUDIO_MODES:
-        raise InputError(f"Unknown long-audio mode {options.long_audio!r}. Choose from {', '.join(LONG_AUDIO_MODES)}.")
-    if options.batch_size is not None and options.batch_size < 1:
-        raise InputError(f"The batch size is {options.batch_size}, and must be at least 1.")
-    if options.memory_gb is not None and not 0 < options.memory_gb < float("inf"):
-        raise InputError(f"--memory-gb must be a number above 0, not {options.memory_gb!r}.")
-    if options.method is not None and options.backend == "generate":
-        raise InputError("--method runs in the engine. Leave out --backend generate.")
 
 
 def _refuse_weights(model: str, options: ModelOptions) -> None:

@@ -6,11 +6,17 @@ import os
 from pathlib import Path, PurePath
 from typing import Any
 
-from audioeval.runners.backend import ModelOptions
+from audioeval.runners.backend import Backend, ModelOptions
 from audioeval.runners.backends.user_code import name_of
-from audioeval.runners.models import is_live
+from audioeval.runners.models import is_live, open_backend
 
 _RUN_SETTINGS = ("long_audio", "method")
+
+
+def open_named(model: Any, options: ModelOptions) -> tuple[Backend, str]:
+    """The back end, and the name that its results go under."""
+    backend = open_backend(model, options)
+    return backend, model_name(model, options, backend.identity())
 
 
 def model_name(model: Any, options: ModelOptions, identity: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from audioeval.grading import JudgeLike
 from audioeval.loading import ColumnNames, PathLike
 from audioeval.metrics.rules.errors import InputError
-from audioeval.runners.backend import BACKEND_NAMES, LONG_AUDIO_MODES, ModelOptions
+from audioeval.runners.backend import ModelOptions
 
 CONTROLS = ("silence", "swap", "rotate")
 MOST_REPEATS = 64
@@ -64,9 +64,8 @@ class RunOptions:
                 raise InputError(f"{_flag(name)} must be a whole number of at least 1, not {value!r}.")
         for control in self.controls:
             _check_choice("control", control, CONTROLS)
-        for name, allowed in (("protocol", ("authors",)), ("long_audio", LONG_AUDIO_MODES)):
-            if getattr(self, name) is not None:
-                _check_choice(name, getattr(self, name), allowed)
+        if self.protocol is not None:
+            _check_choice("protocol", self.protocol, ("authors",))
         self._check_sampling()
         self._check_template_args()
         if self.push is None and (self.public or self.pr):
@@ -109,8 +108,6 @@ def split_options(settings: dict[str, Any]) -> tuple[RunOptions, ModelOptions]:
     for name in settings.keys() - {*run_names, *model_names}:
         close = difflib.get_close_matches(name, [*run_names, *model_names], n=1)
         raise InputError(f"run() has no setting {name!r}." + (f" Closest match: {close[0]!r}." if close else ""))
-    if "backend" in settings:
-        _check_choice("backend", settings["backend"], BACKEND_NAMES)
     return (
         RunOptions(**{name: value for name, value in settings.items() if name in run_names}),
         ModelOptions(**{name: value for name, value in settings.items() if name in model_names and value is not None}),

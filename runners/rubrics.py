@@ -19,9 +19,9 @@ from audioeval.rubrics.ranking import Ranked, rank_candidates
 from audioeval.runners.backend import Backend, ModelOptions
 from audioeval.runners.filling import fill
 from audioeval.runners.judges import open_judge
+from audioeval.runners.naming import open_named
 from audioeval.runners.options import ASKING_SETTINGS, RunOptions, refuse_others, split_options
 from audioeval.runners.planning import main_record, plan_run, refuse_unsupported
-from audioeval.runners.running import open_named
 from audioeval.runners.workers import Workers
 from audioeval.submissions import store
 

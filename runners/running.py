@@ -115,9 +115,3 @@ def _backbone_plans(
     if not in_text:
         raise InputError("--backbone needs a benchmark with a text-only form, such as speech_ifeval.")
     return [(plan_backbone(*pair, backbone.identity(), options), backbone) for pair in in_text]
-
-
-def open_named(model: Any, options: ModelOptions) -> tuple[Backend, str]:
-    """The back end, and the name that its results go under."""
-    backend = open_backend(model, options)
-    return backend, model_name(model, options, backend.identity())

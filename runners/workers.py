@@ -28,8 +28,14 @@ class Workers:
         if self.count > 1:
             import torch.distributed as distributed
 
-            if not distributed.is_initialized():
-                distributed.init_process_group("gloo", timeout=_PATIENCE)
+            try:
+                if not distributed.is_initialized():
+                    distributed.init_process_group("gloo", timeout=_PATIENCE)
+            except ValueError as error:
+                raise InputError(
+                    f"WORLD_SIZE is {self.count}, but the workers cannot meet. {error}. "
+                    "Start them with torchrun, or unset WORLD_SIZE."
+                ) from error
             self._group = _group_within(distributed.group.WORLD)
 
     @property
@@ -76,7 +82,7 @@ class Workers:
 
 
 @cache
-def _group_within(world: object) -> Any:
+def _group_within(_world: object) -> Any:
     """One for all the runs of a launched job, since each group keeps a connection to every worker."""
     import torch.distributed as distributed
 

@@ -17,12 +17,12 @@ from audioeval.runners.answering import audio_hash, stand_in
 from audioeval.runners.backend import Backend, ModelOptions, render
 from audioeval.runners.finishing import score_plan
 from audioeval.runners.judges import open_judge
+from audioeval.runners.naming import open_named
 from audioeval.runners.options import ASKING_SETTINGS, Progress, refuse_others, split_options
 from audioeval.runners.planning import Plan, main_record, make_trials, options_for, refuse_unsupported
 from audioeval.runners.profiling.plot import check_plot, save_plot
 from audioeval.runners.profiling.saving import holds_earlier_profile, saving
 from audioeval.runners.profiling.summary import VANILLA, Profile, summarise_profile
-from audioeval.runners.running import open_named
 from audioeval.submissions import store
 from audioeval.submissions.record import RunRecord
 

@@ -12,7 +12,8 @@ from safetensors.torch import load_file, save_file
 from audioeval.metrics.rules.errors import InputError
 from audioeval.runners.backend import ModelOptions, Request
 from audioeval.runners.backends import loading, source
-from audioeval.runners.models import local_judge, open_model
+from audioeval.runners.judges import LocalJudge
+from audioeval.runners.models import open_model
 from support import tiny_models
 from support.hub import point_clients_at
 from support.hub_routes import Handler
@@ -290,10 +291,10 @@ def test_functions_and_baselines_leave_heavy_libraries_unimported(tmp_path):
 
 def test_a_local_judge_keeps_order_and_is_named_by_its_weights(saved, folder):
     edit_json(folder / "config.json", max_position_embeddings=80)
-    judge = local_judge(str(folder), DEFAULTS)
+    judge = LocalJudge(str(folder))
     prompts = ["A much longer prompt, by far?", "Short?", "Too long " * 20]
     expected = [answer(folder, Request("id", prompt)).text for prompt in prompts[:2]]
     assert judge(prompts) == [*expected, ""]
     assert judge.name.startswith("model@")
     edit_weights(folder, lambda weights: weights["lm_head.weight"].mul_(2))
-    assert local_judge(str(folder), DEFAULTS).name != judge.name
+    assert LocalJudge(str(folder)).name != judge.name

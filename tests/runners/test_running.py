@@ -263,3 +263,10 @@ def test_a_run_keeps_the_record_of_one_that_finished_after_it_was_planned(table,
     earlier = write_jsonl(table.with_name("earlier.jsonl"), read_jsonl(table))
     run(overtaken_by(lambda: run(ScriptedModel(), table)), [earlier, table])
     assert store.read_record(folder).runtime["throughput"]["items"] == 8
+
+
+def test_a_launchers_variable_without_the_launcher_is_named(table, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.delenv("RANK", raising=False)
+    with pytest.raises(InputError, match=r"WORLD_SIZE is 2.*RANK.*torchrun"):
+        run(ScriptedModel(), table)
