@@ -11,14 +11,16 @@ from audioeval.benchmark import Scoring
 from audioeval.custom import CUSTOM
 from audioeval.grading import Grades, Judging, Mark
 from audioeval.items import Row
+from audioeval.loading import answer_fault
 from audioeval.metrics.rules.bootstrap import Codes, clip_codes
+from audioeval.metrics.rules.errors import InputError
 from audioeval.metrics.rules.judging.judge import Judge
 from audioeval.metrics.rules.tally import Tally
 from audioeval.registry import get_benchmark, get_subset
 from audioeval.repeat_scores import mean_grades
 from audioeval.submissions.record import RunRecord
 from audioeval.submissions.repeats import by_repeat
-from audioeval.submissions.store import UNNAMED_JUDGE, Submission, merge_verdicts
+from audioeval.submissions.store import PREDICTIONS, UNNAMED_JUDGE, Submission, merge_verdicts
 from audioeval.tasks.metrics import grade_with_metric
 from audioeval.tasks.module_scores import grade_with_module
 from audioeval.tasks.modules import opened_module
@@ -62,6 +64,7 @@ def grade(submission: Submission, judging: Judging | None = None, controls: Iter
     """Grade with `judging`, or else with the verdicts that the submission holds. New verdicts are added to it."""
     if not submission.rows or any(row.reference is None for row in submission.rows):
         return Graded(submission, Grades("accuracy", {}, [Mark() for _ in submission.rows]))
+    _refuse_edited(submission)
     scoring = _true_scoring(submission.record)
     submission, *controls = (_with_scoring(run, scoring) for run in (submission, *controls))
     graded = _replayed(submission) if judging is None else _judged(submission, judging)
@@ -74,6 +77,13 @@ def grade(submission: Submission, judging: Judging | None = None, controls: Iter
 def with_judge(submission: Submission, judge: str | None, judge_all: bool = False) -> Submission:
     """The submission as it is scored by one of the judges whose verdicts it holds, or by none."""
     return replace(submission, record=replace(submission.record, judge=judge, judge_all=judge_all))
+
+
+def _refuse_edited(submission: Submission) -> None:
+    """Rows from a folder may have been edited since their items were checked."""
+    for row in submission.rows if submission.folder else ():
+        if fault := answer_fault(row):
+            raise InputError(f"{submission.folder}, item {row.id!r:.80}: {fault}. Mend that row of {PREDICTIONS}.")
 
 
 def _true_scoring(record: RunRecord) -> Scoring | None:

@@ -11,7 +11,7 @@ from audioeval.benchmark import Benchmark, DataRecord, LoadedBenchmark, fingerpr
 from audioeval.collector import collector_paused
 from audioeval.custom import CUSTOM, open_custom
 from audioeval.data.source import Source
-from audioeval.items import Item
+from audioeval.items import Item, Row
 from audioeval.metrics.rules.errors import InputError
 from audioeval.prompts import MOST_OPTIONS
 from audioeval.registry import benchmark_names, expand_suites, find_benchmark, get_benchmark, get_subset
@@ -164,10 +164,10 @@ def item_faults(label: str, items: Sequence[Item]) -> list[str]:
         for item_id, count in ids.items()
         if count > 1
     ]
-    return faults + [f"{label}, item {item.id!r}: {fault}." for item in items if (fault := _fault(item))]
+    return faults + [f"{label}, item {item.id!r}: {fault}." for item in items if (fault := answer_fault(item))]
 
 
-def _fault(item: Item) -> str | None:
+def answer_fault(item: Item | Row) -> str | None:
     if item.kind == "choice" and not 2 <= len(item.choices) <= MOST_OPTIONS:
         return f"it has {len(item.choices)} options, but a choice needs 2 to {MOST_OPTIONS}"
     allowed = item.choices if item.kind == "choice" else ("yes", "no") if item.kind == "yes_no" else ()

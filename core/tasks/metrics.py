@@ -104,7 +104,7 @@ def _grade_f1(average: str, rows: Sequence[Row], strategy: str) -> Grades:
 
 
 def _grade_words(rows: Sequence[Row], normalizer: str, unit: str) -> Grades:
-    answers = answers_of(rows)
+    answers = [None if row.failed else answer for row, answer in zip(rows, answers_of(rows), strict=True)]
     tallies = transcription_tallies([row.reference or "" for row in rows], answers, normalizer, unit)
     return Grades("war", tallies, [Mark(answer) for answer in answers])
 

@@ -161,7 +161,7 @@ def _speedup(run: Graded, vanilla: Graded) -> tuple[float | None, list[float] | 
     speedup = efficiency_tallies(_details(rows, "latency_s"), _details(baseline, "latency_s"))["speedup"]
     # One clip, or a run beside itself, shows no spread, and a speedup has no scale to bound it by.
     found = estimate(speedup, clips) if len(set(clips.tolist())) > 1 and rows != baseline else None
-    interval = [max(found.low, 0.0), found.high] if found and np.isfinite(found.high) else None
+    interval = [found.low, found.high] if found and np.isfinite(found.high) else None
     return speedup.value(), interval, len(rows)
 
 

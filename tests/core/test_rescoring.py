@@ -58,3 +58,9 @@ def test_a_copy_never_replaces_a_run_of_other_settings_that_answered_alike(tmp_p
     with pytest.raises(InputError, match="already holds other responses"):
         score(save_run(tmp_path / "run", "m", choice_rows(5)), out=tmp_path / "saved")
     assert store.read_record(saved).settings.system == "Listen."
+
+
+@pytest.mark.parametrize("edit", [{"reference": "B"}, {"kind": "yes_no", "choices": (), "reference": "Yes"}])
+def test_a_reference_that_was_edited_into_no_answer_is_named(edit, tmp_path):
+    with pytest.raises(InputError, match=r"item 'q0': its answer '\w+' is not one of"):
+        score(save_run(tmp_path, "m", choice_rows(5, **edit)))

@@ -113,3 +113,9 @@ def test_a_file_of_predictions_is_scored_by_a_task_file(cli, tmp_path):
     file = write_jsonl(tmp_path / "theirs.jsonl", [{"id": n, "response": text} for n, text in enumerate(SAID)])
     [result] = cli("score", file, "--benchmark", table_task(tmp_path, GOLD, metric="chrf"), "--json").json
     assert 100 * scores(result)["chrf"] == pytest.approx(sacrebleu.corpus_chrf(SAID, [GOLD]).score)
+
+
+def test_a_failed_item_earns_nothing_on_a_silent_clip(tmp_path):
+    file = write_jsonl(tmp_path / "mine.jsonl", [{"id": 0, "response": "It rains."}, {"id": 1, "response": None}])
+    [result] = score(file, str(table_task(tmp_path, ["It rains.", ""], metric="word_accuracy")))
+    assert scores(result)["mean_war"] == 0.5
