@@ -38,13 +38,15 @@ def summarise(graded: Graded) -> Result:
     overall["scores"] |= control_scores(graded)
     counts = _counts(graded, answered)
     gaps = _gaps(graded, counts)
-    if not gaps and grades.primary not in overall["scores"]:
+    has_primary = grades.primary in overall["scores"]
+    is_explained = gaps or (graded.primary is None and grades.notes)
+    if not has_primary and not is_explained:
         gaps = [f"There is no {grades.primary}, since its rule can score none of these responses."]
     result = Result(
         model=record.model,
         benchmark=record.benchmark,
         variant=record.variant,
-        complete=not gaps,
+        complete=has_primary and not gaps,
         primary=grades.primary,
         **overall,
         counts=counts,
