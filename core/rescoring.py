@@ -51,8 +51,11 @@ def score(
 def _result(
     submission: Submission, judging: Judging | None, out: PathLike | None, show: Filter | None, in_hub_cache: bool
 ) -> Result:
-    graded = grade_and_keep(submission, judging, out)
-    result = summarise(graded)
+    graded = grade(submission, judging, read_controls(submission))
+    if out is not None or judging is not None:
+        for control in graded.controls.values():
+            _summarise_and_keep(control, out, is_judged=judging is not None)
+    result = _summarise_and_keep(graded, out, is_judged=judging is not None)
     if in_hub_cache:
         result.pop("folder", None)
         if judging and graded.record.judge:
@@ -62,16 +65,15 @@ def _result(
     return result
 
 
-def grade_and_keep(submission: Submission, judging: Judging | None, out: PathLike | None = None) -> Graded:
-    """Grade a submission with its controls, and save whatever is new."""
-    graded = grade(submission, judging, read_controls(submission))
-    for part in (*graded.controls.values(), graded):
-        if out is not None:
-            _save_copy(part, Path(out).expanduser() / part.record.folder)
-        elif judging is not None and part.submission.folder is not None and not is_fetched(part.submission.folder):
-            with store.locked(part.submission.folder):
-                save_grades(part, summarise(part))
-    return graded
+def _summarise_and_keep(graded: Graded, out: PathLike | None, is_judged: bool) -> Result:
+    """Save a copy under `out`, or else a judge's verdicts where the submission is."""
+    if out is not None:
+        return _save_copy(graded, Path(out).expanduser() / graded.record.folder)
+    result, folder = summarise(graded), graded.submission.folder
+    if is_judged and folder is not None and not is_fetched(folder):
+        with store.locked(folder):
+            save_grades(graded, result)
+    return result
 
 
 def save_grades(graded: Graded, result: Result) -> None:
@@ -106,10 +108,12 @@ def _check_replaceable(folder: Path, submission: Submission) -> None:
         raise InputError(f"{folder} holds predictions but no {store.RECORD}. Choose another --out, or move them.")
 
 
-def _save_copy(graded: Graded, folder: Path) -> None:
+def _save_copy(graded: Graded, folder: Path) -> Result:
     with store.locked(folder):
         _check_replaceable(folder, graded.submission)
         store.write_record(folder, graded.record)
         store.write_rows(folder, graded.rows)
         graded.submission.folder = folder
-        save_grades(graded, summarise(graded))
+        result = summarise(graded)
+        save_grades(graded, result)
+    return result

@@ -140,11 +140,11 @@ class RecordReader:
         question, choices = self._asked(record, kind)
         kind, reference = self.read(record, "answer", lambda cell: self._answer(cell, kind, question, choices))
         description = self.read(record, "audio_description", cell_text) if "audio_description" in roles else ""
-        groups = {
-            name: value
-            for name in self.columns.groups
-            if (value := self._group_value(cell) if isinstance(cell := record.get(name), str) else _group_value(cell))
-        }
+        groups = {}
+        for name in self.columns.groups:
+            cell = record.get(name)
+            if value := self._group_value(cell) if isinstance(cell, str) else _group_value(cell):
+                groups[name] = value
         meta = {"audio_description": description} if description else {}
         return Item(item_id, self.clips(record), question, reference, kind, choices, groups, meta)
 

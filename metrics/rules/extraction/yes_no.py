@@ -44,7 +44,9 @@ def read_yes_no(response: str, question: str | None = None, choices: Sequence[st
     if _SAYS_BOTH.match(text):
         return Extraction(None, "several_options")
 
-    text = _SYNONYM.sub(lambda word: " yes" if word["yes"] else " no", _CHINESE_ANSWER_IS.sub(r"\1:", text))
+    if not text.isascii():
+        text = _CHINESE_ANSWER_IS.sub(r"\1:", text)
+    text = _SYNONYM.sub(lambda word: " yes" if word["yes"] else " no", text)
     words = split_words(text)
     sentences = [sentence.words for sentence in split_sentences(words, [])]
     opening = _opening(words)
