@@ -30,7 +30,7 @@ def by_ffmpeg(path, samples, codec, rate=48_000, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout="mono")
         if codec == "libmp3lame":
-            stream.codec_context.qscale, stream.codec_context.global_quality = True, 236
+            stream.codec_context.options = {"flags": "+qscale", "global_quality": "236"}
         frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
         frame.sample_rate, frame.pts = rate, 0
         container.mux(stream.encode(frame) + stream.encode(None))
@@ -127,6 +127,7 @@ def test_an_mp3_that_does_not_state_its_length_is_heard_to_its_end(tmp_path):
     # Its length is then guessed from the first frame, and noise takes many more bits than a tone does.
     samples = np.concatenate([np.random.default_rng(0).uniform(-0.5, 0.5, 48_000), tone(900, 9, 48_000)])
     content = by_ffmpeg(tmp_path / "a.mp3", samples.astype(np.float32), "libmp3lame", write_xing="0")
+    assert soundfile.info(tmp_path / "a.mp3").duration < 5
     assert load(content).duration_s == pytest.approx(10, abs=0.05)
     assert duration_s(read_audio(Clip("clip", lambda: content))) == pytest.approx(10, abs=0.05)
     assert pitch_of(load(content, start_s=8, end_s=9).samples) == 900
