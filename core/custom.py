@@ -18,7 +18,7 @@ from audioeval.data.splits import read_card, read_tables, split_files, with_name
 from audioeval.data.tables import SUFFIXES, Table, read_table, table_stem, table_suffix
 from audioeval.items import Clip, Item
 from audioeval.metrics.rules.errors import InputError
-from audioeval.tasks.class_labels import names_in_card, names_in_parquet, with_class_names
+from audioeval.tasks.class_labels import names_in_dataset, names_in_parquet, with_class_names
 
 CUSTOM = Benchmark(name="custom", summary="Your own table or Hub dataset", licence="", citation="", load=lambda _: ())
 _REQUIRED = ("audio", "question", "answer")
@@ -58,7 +58,7 @@ def _load_dataset(repo: str, split: str | None, columns: Mapping[str, str] | Non
     files = source.open(repo)
     names = split_files(files, split, None)
     table = read_tables(files, names)
-    table = with_class_names(table, names_in_parquet(files.path(names[0])) | names_in_card(read_card(files), None))
+    table = with_class_names(table, names_in_dataset(files.path(names[0]), read_card(files), None))
     return RecordReader(table, find_columns(table, _REQUIRED, columns), files.clip).items(source.faults)
 
 

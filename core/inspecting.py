@@ -32,7 +32,8 @@ class ShownItem(TypedDict):
     verdict: str | float | bool | None
 
 
-def shown_items(graded: Graded, which: Filter) -> list[ShownItem]:
+def passing(graded: Graded, which: Filter) -> list[bool]:
+    """For each row, whether the filter shows it."""
     by_authors = graded.record.settings.protocol is not None
 
     def is_shown(row: Row, mark: Mark) -> bool:
@@ -40,6 +41,10 @@ def shown_items(graded: Graded, which: Filter) -> list[ShownItem]:
         is_theirs = which == "wrong" and by_authors and mark.official is not None
         return FILTERS[which](row, replace(mark, correct=mark.official) if is_theirs else mark)
 
+    return list(map(is_shown, graded.rows, graded.grades.marks))
+
+
+def shown_items(graded: Graded, which: Filter) -> list[ShownItem]:
     return [
         ShownItem(
             id=row.id,
@@ -54,6 +59,6 @@ def shown_items(graded: Graded, which: Filter) -> list[ShownItem]:
             official_correct=mark.official,
             verdict=mark.verdict,
         )
-        for row, mark in zip(graded.rows, graded.grades.marks, strict=True)
-        if is_shown(row, mark)
+        for row, mark, is_shown in zip(graded.rows, graded.grades.marks, passing(graded, which), strict=True)
+        if is_shown
     ]

@@ -99,13 +99,11 @@ def _responses(submission: Submission) -> set[tuple[str, int, str | None]]:
 
 def _check_replaceable(folder: Path, submission: Submission) -> None:
     """Refuse a folder in which a copy of `submission` would replace responses, or the record of how they were made."""
-    if (folder / store.RECORD).exists():
+    if store.has_record(folder):
         saved = store.read_submission(folder)
         is_alike = saved.record.response_inputs() == submission.record.response_inputs()
         if not _responses(saved) <= (_responses(submission) if is_alike else set()):
             raise InputError(f"{folder} already holds other responses. Choose another --out or --model.")
-    elif (folder / store.PREDICTIONS).exists():
-        raise InputError(f"{folder} holds predictions but no {store.RECORD}. Choose another --out, or move them.")
 
 
 def _save_copy(graded: Graded, folder: Path) -> Result:

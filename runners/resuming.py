@@ -17,11 +17,7 @@ logger = logging.getLogger(__name__)
 
 def continued_record(folder: Path, record: RunRecord) -> RunRecord:
     """The record for running `record` in `folder`. Responses saved there under other settings refuse the run."""
-    # Looked for in the opposite order to their writing, since the first worker may be writing them now.
-    has_predictions = (folder / store.PREDICTIONS).exists()
-    if not (folder / store.RECORD).exists():
-        if has_predictions:
-            raise InputError(f"{folder} holds predictions but no {store.RECORD}. Choose another --out, or move them.")
+    if not store.has_record(folder):
         return record
     saved = store.read_record(folder)
     before, now = saved.response_inputs(), record.response_inputs()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from audioeval.graded import Graded, group_positions, shared_positions
 from audioeval.grading import Mark
-from audioeval.inspecting import FILTERS, Filter, shown_items
+from audioeval.inspecting import FILTERS, passing
 from audioeval.items import Row
 from audioeval.metrics.rules.bootstrap import Codes
 from audioeval.metrics.rules.tally import Tally
@@ -50,7 +50,7 @@ def sheet_parts(graded: Graded) -> dict[str, object]:
     sheet = Sheet(
         questions=_hashes((row.id, row.question, sorted(row.choices), row.reference) for row in graded.rows),
         outcomes=_hashes((mark.answer, mark.correct, mark.answer is None and mark.verdict) for _, mark in pairs),
-        flags={name: _flags(graded, name) for name in FILTERS},
+        flags={name: np.array(passing(graded, name), dtype=bool) for name in FILTERS},
         scored=np.isin(np.arange(len(pairs)), shared_positions([graded])[0]),
         primary=graded.primary,
         clips=graded.clips,
@@ -70,11 +70,6 @@ def search_texts(cache: Cache, key: str) -> list[str]:
 def read_rows(cache: Cache, key: str, positions: Sequence[int]) -> list[tuple[Row, Mark]]:
     parts = {at: cache.get(key, f"rows {at}") for at in {at - at % ROWS_PER_PART for at in positions}}
     return [parts[at - at % ROWS_PER_PART][at % ROWS_PER_PART] for at in positions]
-
-
-def _flags(graded: Graded, which: Filter) -> Flags:
-    ids = {item["id"] for item in shown_items(graded, which)}
-    return np.array([row.id in ids for row in graded.rows], dtype=bool)
 
 
 def _hashes(values: Iterable[object]) -> Hashes:

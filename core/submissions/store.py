@@ -50,6 +50,17 @@ class Submission:
     folder: Path | None = None
 
 
+def has_record(folder: Path) -> bool:
+    """Whether a folder that is to be written holds a run. Predictions without a record are refused."""
+    # Looked for in the opposite order to their writing, since another worker may be writing them now.
+    has_predictions = (folder / PREDICTIONS).exists()
+    if (folder / RECORD).exists():
+        return True
+    if has_predictions:
+        raise InputError(f"{folder} holds predictions but no {RECORD}. Choose another --out, or move them.")
+    return False
+
+
 def read_record(folder: Path) -> RunRecord:
     path = folder / RECORD
     content = read_json(path)

@@ -29,7 +29,12 @@ def names_in_parquet(path: Path) -> ClassNames:
         raise InputError(f"Cannot read the class labels of {path}: its features are damaged.") from error
 
 
-def names_in_card(card: dict[str, Any], config: str | None) -> ClassNames:
+def names_in_dataset(table: Path, card: dict[str, Any], config: str | None) -> ClassNames:
+    """From one of a dataset's tables and from its card, which has the last word, as in `datasets`."""
+    return names_in_parquet(table) | _names_in_card(card, config)
+
+
+def _names_in_card(card: dict[str, Any], config: str | None) -> ClassNames:
     """From the `dataset_info` of a dataset card, for `config` or else the default one."""
     try:
         infos = card.get("dataset_info") or []

@@ -18,7 +18,7 @@ from audioeval.data.splits import read_card, read_tables, split_files, with_name
 from audioeval.data.tables import Record, Table, read_table
 from audioeval.items import Clip, Item, Kind
 from audioeval.metrics.rules.errors import InputError
-from audioeval.tasks.class_labels import ClassNames, names_in_card, names_in_parquet, with_class_names
+from audioeval.tasks.class_labels import ClassNames, names_in_dataset, names_in_parquet, with_class_names
 from audioeval.tasks.metrics import METRICS, REFERENCE_COUNT
 from audioeval.tasks.spec import Subset
 
@@ -72,8 +72,7 @@ def _from_dataset(keys: Subset, source: Source) -> tuple[Table, ClassNames, Call
     card = read_card(files)
     names = _table_names(keys, files, card)
     table = read_tables(files, names)
-    # As in `datasets`, the card has the last word.
-    return table, names_in_parquet(files.path(names[0])) | names_in_card(card, keys.config), files.clip
+    return table, names_in_dataset(files.path(names[0]), card, keys.config), files.clip
 
 
 def _table_names(keys: Subset, files: Files, card: dict[str, Any]) -> list[str]:

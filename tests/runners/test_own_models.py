@@ -17,7 +17,6 @@ from audioeval import InputError
 from audioeval.metrics.rules.errors import RunStopped
 from audioeval.runners import Reply, run
 from audioeval.runners.backends.loading import Loader
-from support.benchmarks import write_pitch_table
 from support.files import read_jsonl
 from support.tiny_models import qwen2_audio, text_model
 
@@ -37,12 +36,6 @@ class Model:
             [audio] = request.audios
             yield Reply(request.id, f"{len(audio.samples)} {request.system} {request.temperature}")
 """
-
-
-@pytest.fixture
-def table(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return write_pitch_table(tmp_path / "data")
 
 
 @pytest.fixture(scope="module")

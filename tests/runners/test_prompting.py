@@ -11,18 +11,11 @@ from audioeval.runners import Request, run
 from audioeval.runners.backend import ModelOptions
 from audioeval.runners.backends.checkpoint import Checkpoint
 from audioeval.runners.models import open_model
-from support.benchmarks import write_pitch_table
 from support.chat_server import Answer, chat_server
 from support.tiny_models import qwen2_audio, text_model, tone
 from support.tiny_models.core import CHATML
 
 THINKING = CHATML + "{{ '<think>\\n' if enable_thinking is not false else '<think></think>' }}"
-
-
-@pytest.fixture
-def table(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return write_pitch_table(tmp_path / "data")
 
 
 @pytest.fixture(scope="module")

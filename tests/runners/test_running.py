@@ -11,12 +11,6 @@ from support.files import read_jsonl, write_jsonl
 
 
 @pytest.fixture
-def table(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return write_pitch_table(tmp_path / "data")
-
-
-@pytest.fixture
 def folder(tmp_path):
     return tmp_path / "results" / "ScriptedModel" / "pitches"
 

@@ -14,16 +14,10 @@ from audioeval.runners import Request, run
 from audioeval.runners.backend import ModelOptions
 from audioeval.runners.backends.sampler import next_tokens
 from audioeval.runners.models import open_model
-from support.benchmarks import PITCHES, ScriptedModel, listen, write_pitch_table
+from support.benchmarks import PITCHES, ScriptedModel, listen
 from support.chat_server import Answer, chat_server
 from support.files import read_jsonl, write_jsonl
 from support.tiny_models import qwen2_audio, tone
-
-
-@pytest.fixture
-def table(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return write_pitch_table(tmp_path / "data")
 
 
 def guess(request):
